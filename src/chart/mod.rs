@@ -1,0 +1,1 @@
+//! Drawings of charts, for any plotters back end.

@@ -1,0 +1,8 @@
+//! The report as plain data: what the front ends draw, print and send back.
+
+pub mod address;
+pub mod chart;
+pub mod number;
+pub mod screen;
+pub mod table;
+pub mod text;

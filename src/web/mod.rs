@@ -1,0 +1,1 @@
+//! The page, the workers and the messages between them.
