@@ -82,3 +82,25 @@ impl Random {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn binomial_draws_follow_the_binomial_distribution() {
+        const DRAWS: usize = 50_000;
+        for (trials, p) in [(12, 0.3), (5000, 0.001), (21, 0.5), (400, 0.93), (14_000, 0.2)] {
+            let mut random = Random::new(trials);
+            let mut seen = vec![0.0; trials as usize + 1];
+            (0..DRAWS).for_each(|_| seen[random.binomial(trials, p) as usize] += 1.0 / DRAWS as f64);
+            let (n, mut gap) = (trials as f64, 0.0);
+            for (k, share) in (0..).map(f64::from).zip(seen) {
+                let ways = lgamma(n + 1.0) - lgamma(k + 1.0) - lgamma(n - k + 1.0);
+                gap += share - exp(ways + k * log(p) + (n - k) * log1p(-p));
+                // Kolmogorov's 1% critical value.
+                assert!(f64::abs(gap) < 1.63 / (DRAWS as f64).sqrt(), "{trials} trials at {p}");
+            }
+        }
+    }
+}

@@ -14,7 +14,7 @@ pub use scores::{CoveragePoint, auroc, brier, log_loss, risk_coverage};
 pub use temperature::{Recalibration, temperature_for_choices, temperature_for_confidence};
 pub use uncertainty::{EceUncertainty, ece_uncertainty};
 
-/// How many times outcomes are redrawn, at most. Only a 95th percentile is read from the redraws.
+/// The most redraws where each one is costly and only a percentile is read from them.
 const MAX_REDRAWS: usize = 1999;
 
 #[derive(Clone, Copy)]

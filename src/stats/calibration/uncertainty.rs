@@ -32,8 +32,10 @@ pub fn ece_uncertainty(confidence: &[f64], correct: &[bool], resampling: Resampl
     let mut random = Random::new(resampling.seed);
 
     let calibrated: Vec<CalibratedHits> = groups.iter().copied().map(CalibratedHits::of).collect();
-    let mut if_calibrated: Vec<f64> =
-        (0..redraws).map(|_| calibrated.iter().map(|bin| (bin.draw(&mut random) - bin.expected).abs()).sum()).collect();
+    // These redraws are cheap and set the rate of false alarms, so they get the full number.
+    let mut if_calibrated: Vec<f64> = (0..resampling.count() as usize)
+        .map(|_| calibrated.iter().map(|bin| (bin.draw(&mut random) - bin.expected).abs()).sum())
+        .collect();
     let bootstrap = if items.len() <= MAX_RESAMPLED_ITEMS { resampled_shifts } else { normal_shifts };
     let mut shifts = bootstrap(&groups, redraws, &mut random);
     let allowance = quantile(&mut if_calibrated, 0.95).max(quantile(&mut shifts, 0.95)) / n;
