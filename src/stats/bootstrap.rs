@@ -6,8 +6,9 @@ use super::random::Random;
 
 /// One binomial draw costs about as much as this many index draws.
 const BINOMIAL_COST: u64 = 64;
-/// The most index draws, or their equivalent, that one replicate may take.
-const MAX_COST: u64 = 50_002;
+/// The most index draws, or their equivalent, that one replicate may take. Past this the closed form lies within the
+/// bootstrap's own sampling error, and a report of twenty runs would spend half a minute on drawing.
+const MAX_COST: u64 = 2_002;
 
 pub enum Bootstrap {
     Exact(Lattice),

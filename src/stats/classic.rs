@@ -20,7 +20,7 @@ pub struct Percentile {
     pub no_gain_share: f64,
 }
 
-/// The plain 95% percentile bootstrap. Past 50,000 distinct units it is its normal limit.
+/// The plain 95% percentile bootstrap. Past 2,000 distinct units it is its normal limit.
 pub fn percentile(units: &[Unit], resampling: Resampling) -> Option<Percentile> {
     let sample = Sample::new(units);
     if sample.count() != 1 && !sample.has_spread() {

@@ -13,8 +13,12 @@ pub fn detectable_gap(n: usize, sd: f64, range: f64) -> Option<f64> {
 
 /// The fewest units that detect a gap of this size, rounded up to two figures. `None` for no gap.
 pub fn units_needed(gap: f64, sd: f64, range: f64) -> Option<u64> {
-    let least = least_units(|n| gap_at(n, sd, range) <= gap.abs())?;
-    Some(least.next_multiple_of(10u64.pow(least.ilog10().saturating_sub(1))))
+    least_units(|n| gap_at(n, sd, range) <= gap.abs()).map(two_figures)
+}
+
+/// Rounded up.
+pub fn two_figures(count: u64) -> u64 {
+    count.next_multiple_of(10u64.pow(count.max(1).ilog10().saturating_sub(1)))
 }
 
 /// The fewest units whose interval rules out a loss of more than `margin`, if the observed mean and spread hold.

@@ -46,7 +46,7 @@ pub enum Method {
     /// The bootstrap distribution was computed, so the seed plays no part.
     Exact,
     Sampled,
-    /// Asked for, or there were more than 50,000 distinct units. Also stands where there is no interval.
+    /// Asked for, or there were more than 2,000 distinct units. Also stands where there is no interval.
     ClosedForm,
 }
 
@@ -106,7 +106,9 @@ impl Sample {
     }
 
     pub fn difference_p(&self, range: Option<f64>, resampling: Resampling) -> Option<f64> {
-        Some(self.oriented().0.padded_difference(range)?.resampled(resampling).p_value())
+        let padded = self.oriented().0.padded_difference(range)?;
+        // So far out no replicate reaches 0, and the closed form's p is the one that would be taken.
+        Some(Some(padded.p_value()).filter(|&p| p < 1e-9).unwrap_or_else(|| padded.resampled(resampling).p_value()))
     }
 
     pub fn score(&self, range: Option<(f64, f64)>, resampling: Resampling) -> Option<Estimate> {

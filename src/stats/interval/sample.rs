@@ -1,6 +1,7 @@
 //! Units collapsed to their distinct values, in an order that does not depend on the order of the input.
 
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 
 use super::Unit;
 use crate::stats::distributions::square;
@@ -22,6 +23,15 @@ impl Tally {
 pub struct Sample {
     pub(in crate::stats) tallies: Vec<Tally>,
     weighted: bool,
+}
+
+impl Hash for Sample {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.weighted, self.tallies.len()).hash(hasher);
+        self.tallies
+            .iter()
+            .for_each(|tally| (tally.unit.sum.to_bits(), tally.unit.weight.to_bits(), tally.count).hash(hasher));
+    }
 }
 
 impl Sample {
