@@ -3,9 +3,28 @@
 
 pub mod stats;
 
+pub mod files;
+
+pub mod run;
+
+pub mod formats;
+
+pub mod groups;
+
+pub mod analysis;
+
 pub mod report;
 
+pub mod views;
+
 pub mod chart;
+
+pub mod export;
+
+pub mod engine;
+
+#[cfg(not(target_arch = "wasm32"))]
+pub mod cli;
 
 #[cfg(target_arch = "wasm32")]
 pub mod web;

@@ -2,6 +2,8 @@
 
 pub mod address;
 pub mod chart;
+pub mod choices;
+pub mod json;
 pub mod number;
 pub mod screen;
 pub mod table;

@@ -1,0 +1,22 @@
+//! One module for each question that is asked of a group.
+
+pub mod calibration;
+pub mod cast;
+pub mod comparison;
+pub mod depth;
+pub mod detail;
+pub mod filter;
+pub mod gate;
+pub mod slices;
+pub mod standings;
+
+mod memo;
+mod scores;
+mod studies;
+mod study;
+mod weights;
+
+pub use memo::Memo;
+pub use scores::{ItemScore, Yardstick};
+pub use studies::Studies;
+pub use study::{Choices, Clustering, Study, Treatment};

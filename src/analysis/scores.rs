@@ -1,0 +1,156 @@
+//! The metric that a group is judged by, and each run's score on each item.
+
+use itertools::Itertools;
+
+use super::{Choices, Treatment};
+use crate::groups::Group;
+use crate::run::{Aggregate, Run};
+
+/// The metric in force.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Yardstick {
+    pub name: String,
+    pub higher_is_better: bool,
+    pub range: Option<(f64, f64)>,
+    /// Every trial scored 0 or 1, so a score is a verdict.
+    pub binary: bool,
+}
+
+impl Yardstick {
+    pub(super) fn choose(group: &Group, choices: &Choices, warnings: &mut Vec<String>) -> Self {
+        let names = metric_names(group);
+        // `exact_match` means that metric under the first filter.
+        let asked = choices.metric.as_deref().and_then(|asked| {
+            let found = names.iter().find(|name| **name == asked || Some(**name) == asked.strip_suffix(",none"));
+            let found = found.or_else(|| names.iter().find(|name| name.split(',').next() == Some(asked)));
+            if found.is_none() {
+                warnings.push(format!(
+                    "There is no metric {asked} here, so the primary one is used. There are: {}.",
+                    names.join(", ")
+                ));
+            }
+            found
+        });
+        let name = asked.or(names.first()).copied().unwrap_or_default();
+        let declared = || group.members.iter().filter_map(|entry| entry.run.metric(name));
+        let values = || {
+            group.members.iter().filter_map(|entry| entry.run.rows.scores.get(name)).flat_map(|column| column.values())
+        };
+        let (low, high) = values()
+            .chain(declared().filter_map(|metric| metric.reported))
+            .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
+        let holds = |range: &(f64, f64)| range.0 < range.1 && range.0 <= low && high <= range.1;
+        let natural = declared().filter_map(|metric| metric.range).chain([(0.0, 1.0)]).find(holds);
+        let (own_low, own_high) = choices.ranges.get(name).copied().unwrap_or_default();
+        let own = own_low.or(natural.map(|range| range.0)).zip(own_high.or(natural.map(|range| range.1)));
+        if own.is_some_and(|own| !holds(&own)) {
+            warnings.push(format!("The range that you set is not used: {name} runs from {low} to {high} here."));
+        }
+        Self {
+            name: name.to_owned(),
+            higher_is_better: choices
+                .directions
+                .get(name)
+                .copied()
+                .unwrap_or_else(|| declared().all(|metric| metric.higher_is_better)),
+            range: own.filter(holds).or(natural),
+            binary: values().next().is_some() && values().all(|value| value == 0.0 || value == 1.0),
+        }
+    }
+
+    /// Turns a difference so that more is better.
+    pub fn gain(&self, difference: f64) -> f64 {
+        if self.higher_is_better { difference } else { -difference }
+    }
+
+    pub fn width(&self) -> Option<f64> {
+        self.range.map(|(low, high)| high - low)
+    }
+
+    pub fn worst(&self) -> Option<f64> {
+        self.range.map(|(low, high)| if self.higher_is_better { low } else { high })
+    }
+
+    pub fn best(&self) -> Option<f64> {
+        self.range.map(|(low, high)| if self.higher_is_better { high } else { low })
+    }
+}
+
+/// Those that most runs have come first, in the producers' own order.
+pub(super) fn metric_names(group: &Group) -> Vec<&str> {
+    let runs = group.members.iter().map(|entry| &entry.run).sorted_by_key(|run| run.items() == 0);
+    let names = runs.flat_map(|run| &run.about.metrics).map(|metric| metric.name.as_str()).unique();
+    names
+        .sorted_by_cached_key(|name| group.members.iter().filter(|entry| entry.run.metric(name).is_none()).count())
+        .collect()
+}
+
+/// One run on one item. With no trials, the run lacks the item.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ItemScore {
+    mean: f64,
+    pub trials: u32,
+    /// The trials that finished and have a score.
+    pub scored: u32,
+    pub errors: u32,
+}
+
+impl ItemScore {
+    /// The mean of the scored trials.
+    pub fn value(self) -> Option<f64> {
+        (self.scored > 0).then_some(self.mean)
+    }
+
+    pub fn is_whole(self) -> bool {
+        self.scored == self.trials && self.trials > 0
+    }
+
+    /// Under `Treatment::Worst` an item that the run lacks has a value too.
+    pub fn treated(self, treatment: Treatment, yardstick: &Yardstick) -> Option<f64> {
+        match (treatment, yardstick.worst()) {
+            (Treatment::Worst, Some(worst)) if self.scored == 0 => Some(worst),
+            (Treatment::Worst, Some(worst)) if !self.is_whole() => Some(
+                (self.mean * f64::from(self.scored) + worst * f64::from(self.trials - self.scored))
+                    / f64::from(self.trials),
+            ),
+            _ => self.value(),
+        }
+    }
+}
+
+pub(super) fn item_scores(group: &Group, member: usize, metric: &str) -> Vec<ItemScore> {
+    let rows = &group.run(member).rows;
+    let column = rows.scores.get(metric);
+    let score = |item| {
+        let mut score = ItemScore::default();
+        for row in group.trials(member, item) {
+            score.trials += 1;
+            if rows.error(row).is_some() {
+                score.errors += 1;
+            } else if let Some(value) = column.and_then(|column| column.get(row)) {
+                score.scored += 1;
+                score.mean += value;
+            }
+        }
+        score.mean /= f64::from(score.scored.max(1));
+        score
+    };
+    (0..group.items()).map(score).collect()
+}
+
+/// Whether the producer's score is something other than a mean of the run's item scores, given the means that they have.
+pub(super) fn is_no_mean(run: &Run, yardstick: &Yardstick, means: &[f64]) -> bool {
+    let Some(metric) = run.metric(&yardstick.name).filter(|_| run.items() > 0) else { return false };
+    match (metric.aggregate, metric.reported) {
+        (Aggregate::Other, _) => true,
+        (Aggregate::Mean, _) | (Aggregate::Unstated, None) => false,
+        // With items missing nothing can be reproduced, and only verdicts are safe to average.
+        (Aggregate::Unstated, Some(_)) if run.shortfall().is_some() => !yardstick.binary,
+        (Aggregate::Unstated, Some(reported)) => !means.iter().any(|&mean| reproduces(mean, reported)),
+    }
+}
+
+/// Producers sum in single precision at times.
+pub fn reproduces(ours: f64, reported: f64) -> bool {
+    (ours - reported).abs() <= 1e-6 * reported.abs().max(1.0)
+}

@@ -1,0 +1,146 @@
+//! The options, and the address that the page would have for them.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+
+use crate::analysis::gate::FailOn;
+use crate::report::address::{Address, Link};
+use crate::report::choices::{RESAMPLES, key};
+
+/// Compare LLM evaluation runs: groups, paired verdicts, calibration and curves.
+#[derive(Parser)]
+#[command(name = "abreast", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the report. Exits 0 if any run was read, else 2
+    Report {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[arg(long, value_enum, default_value_t = Format::Text)]
+        format: Format,
+    },
+    /// Exit 0 only if every candidate is within the tolerance on each of the baseline's benchmarks; else 1, or 2 on bad input
+    Gate {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[arg(long, value_enum, default_value_t = GateFormat::Markdown)]
+        format: GateFormat,
+        /// What fails besides a violated tolerance
+        #[arg(long, value_enum, default_value_t = Strictness::Unknown)]
+        fail_on: Strictness,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Markdown,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum GateFormat {
+    Text,
+    Markdown,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Strictness {
+    /// Any tolerance that is not met
+    Unknown,
+    /// Only a verdict of worse, for suites too small to rule a drop out
+    Worse,
+}
+
+impl From<Strictness> for FailOn {
+    fn from(strictness: Strictness) -> Self {
+        match strictness {
+            Strictness::Unknown => Self::Unknown,
+            Strictness::Worse => Self::Worse,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Inputs {
+    /// Folders, files or archives of runs
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Report on this benchmark only
+    #[arg(long, value_name = "NAME")]
+    benchmark: Option<String>,
+    /// The metric for scores and verdicts [default: the producer's primary one]
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// The run to compare against: its name, its file or folder, or a unique part of its name
+    #[arg(long, visible_alias = "reference", value_name = "TEXT")]
+    pub baseline: Option<String>,
+    /// Compare only this run with the baseline
+    #[arg(long, value_name = "TEXT")]
+    candidate: Option<String>,
+    /// Compare the groups of a benchmark on the items that they share
+    #[arg(long)]
+    compare_shared: bool,
+    /// The tolerable drop, in the metric's own units: 0.02 is 2 points [default: 2% of its range]
+    #[arg(long, value_parser = margin)]
+    margin: Option<f64>,
+    /// Resample items in clusters by this tag, or singly with `item`
+    #[arg(long, value_name = "TAG")]
+    cluster: Option<String>,
+    /// Leave out errored trials and unpaired items, or score them as the worst value [default: a verdict must hold both ways]
+    #[arg(long, value_parser = ["drop", "worst"])]
+    errors: Option<String>,
+    /// Keep only the items with this value of a tag. May be repeated
+    #[arg(long, value_name = "TAG=VALUE", value_parser = assignment)]
+    filter: Vec<(String, String)>,
+    /// Average depth curves over all rows instead of gold choices
+    #[arg(long)]
+    all_rows: bool,
+    #[arg(long)]
+    seed: Option<u64>,
+    #[arg(long, value_parser = value_parser!(u32).range(i64::from(*RESAMPLES.start())..=i64::from(*RESAMPLES.end())))]
+    resamples: Option<u32>,
+    /// How many files to read at once [default: one for each core]
+    #[arg(long, value_parser = value_parser!(u8).range(1..))]
+    pub threads: Option<u8>,
+}
+
+fn margin(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|margin: &f64| margin.is_finite() && *margin >= 0.0)
+        .ok_or("give a number of at least 0, such as 0.02".to_owned())
+}
+
+fn assignment(text: &str) -> Result<(String, String), String> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("it has no =".to_owned())
+}
+
+impl Inputs {
+    pub fn address(&self) -> Address {
+        let given = [
+            (key::BENCHMARK, self.benchmark.clone()),
+            (key::METRIC, self.metric.clone()),
+            (key::BASELINE, self.baseline.clone()),
+            (key::CANDIDATE, self.candidate.clone()),
+            (key::ALL_SHARED, self.compare_shared.then(|| "1".to_owned())),
+            (key::MARGIN, self.margin.map(|margin| margin.to_string())),
+            (key::CLUSTER, self.cluster.clone()),
+            (key::ERRORS, self.errors.clone()),
+            (key::AVERAGING, self.all_rows.then(|| "all".to_owned())),
+            (key::SEED, self.seed.map(|seed| seed.to_string())),
+            (key::RESAMPLES, self.resamples.map(|count| count.to_string())),
+        ];
+        let given = given.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+        let filters =
+            self.filter.iter().map(|(tag, value)| (format!("{}{}{tag}", key::FILTER, key::TAG), value.clone()));
+        Address::default()
+            .follow(&given.chain(filters).fold(Link::default(), |link, (key, value)| link.set(key, value)))
+    }
+}

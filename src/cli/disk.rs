@@ -1,0 +1,108 @@
+//! The file system as a store.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+
+use itertools::Itertools;
+use walkdir::WalkDir;
+
+use crate::files::{BlobId, Dropped, Store};
+
+#[derive(Clone, Default)]
+pub struct Disk(Arc<RwLock<Vec<Blob>>>);
+
+enum Blob {
+    /// Opened for each read, since there can be more files than a process may hold open.
+    Path(PathBuf),
+    /// A temporary file without a name, which the system removes however the program ends.
+    Unpacked(Mutex<fs::File>),
+}
+
+impl Disk {
+    fn register(&self, blob: Blob) -> BlobId {
+        let mut blobs = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        blobs.push(blob);
+        BlobId(blobs.len() as u32 - 1)
+    }
+
+    /// Every file under the paths, named as if the paths had been dropped on the page.
+    pub fn gather(&self, paths: &[PathBuf]) -> Result<Vec<Dropped>, String> {
+        let cannot_read =
+            |path: &Path, error: &dyn std::fmt::Display| format!("{} cannot be read: {error}.", path.display());
+        let real = paths
+            .iter()
+            .map(|path| fs::canonicalize(path).map(|real| (path, real)).map_err(|error| cannot_read(path, &error)));
+        let real: Vec<_> = real.collect::<Result<_, _>>()?;
+        let inside_another = |own: &Path| real.iter().any(|(_, other)| other != own && own.starts_with(other));
+        let roots = real.iter().filter(|(_, real)| !inside_another(real)).unique_by(|(_, real)| real).collect_vec();
+        // A link is called what the user called it; `.` and `..` are called what they stand for.
+        let spelt = |(given, real): &(&PathBuf, PathBuf)| {
+            std::path::absolute(given)
+                .ok()
+                .filter(|path| path.components().all(|part| part != Component::ParentDir))
+                .unwrap_or(real.clone())
+        };
+        let mut dropped = Vec::new();
+        for ((root, _), name) in roots.iter().zip(distinct_names(&roots.iter().map(|root| spelt(root)).collect_vec())) {
+            for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
+                let entry = match entry {
+                    Ok(entry) => entry,
+                    // A link to nowhere, or back up the tree, holds nothing that is not read anyway.
+                    Err(error) if error.io_error().is_none_or(|error| error.kind() == io::ErrorKind::NotFound) => {
+                        continue;
+                    }
+                    Err(error) => return Err(cannot_read(root, &error)),
+                };
+                if entry.file_type().is_file() {
+                    let size = entry.metadata().map_err(|error| cannot_read(entry.path(), &error))?.len();
+                    let below = entry
+                        .path()
+                        .strip_prefix(root)
+                        .unwrap_or(entry.path())
+                        .iter()
+                        .map(|part| part.to_string_lossy());
+                    let path = std::iter::once(name.as_str().into()).chain(below).join("/");
+                    dropped.push(Dropped { path, size, blob: self.register(Blob::Path(entry.into_path())) });
+                }
+            }
+        }
+        Ok(dropped)
+    }
+}
+
+/// The last part of each path, with as many parts before it as it takes to tell them apart.
+fn distinct_names(paths: &[PathBuf]) -> Vec<String> {
+    let parts = |path: &PathBuf| {
+        path.components()
+            .filter(|part| matches!(part, Component::Normal(_)))
+            .map(|part| part.as_os_str().to_string_lossy().into_owned())
+            .collect_vec()
+    };
+    let paths = paths.iter().map(parts).collect_vec();
+    let tails =
+        |depth: usize| paths.iter().map(|parts| parts[parts.len().saturating_sub(depth)..].join("/")).collect_vec();
+    let deepest = paths.iter().map(Vec::len).max().unwrap_or(1);
+    (1..deepest)
+        .map(tails)
+        .find(|names| names.iter().collect::<HashSet<_>>().len() == names.len())
+        .unwrap_or_else(|| tails(deepest))
+}
+
+impl Store for Disk {
+    fn read_at(&self, blob: BlobId, offset: u64, into: &mut [u8]) -> io::Result<()> {
+        let mut read = |mut file: &fs::File| file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(into));
+        match &self.0.read().unwrap_or_else(PoisonError::into_inner)[blob.0 as usize] {
+            Blob::Path(path) => read(&fs::File::open(path)?),
+            Blob::Unpacked(file) => read(&file.lock().unwrap_or_else(PoisonError::into_inner)),
+        }
+    }
+
+    fn keep(&self, bytes: &mut dyn Read) -> io::Result<(BlobId, u64)> {
+        let mut file = tempfile::tempfile()?;
+        let size = io::copy(bytes, &mut file)?;
+        Ok((self.register(Blob::Unpacked(Mutex::new(file))), size))
+    }
+}

@@ -1,0 +1,82 @@
+//! The command line: the same engine as the page, on threads.
+
+mod arguments;
+mod disk;
+mod threads;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use clap::Parser;
+
+use crate::engine::{Engine, Export, Phase};
+use crate::export;
+use crate::report::address::Address;
+use arguments::{Arguments, Command, Format, GateFormat};
+use disk::Disk;
+
+const BAD_INPUT: u8 = 2;
+
+pub fn main() -> ExitCode {
+    let outcome = run(Arguments::parse().command).and_then(|(output, code)| match io::stdout().write_all(&output) {
+        // `abreast report | head` is no failure.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("The report could not be written: {error}."))
+        }
+        _ => Ok(code),
+    });
+    ExitCode::from(outcome.unwrap_or_else(|message| {
+        eprintln!("abreast: {}", export::printable(&message));
+        BAD_INPUT
+    }))
+}
+
+/// Reads everything under the paths, on this many threads.
+pub fn read(paths: &[PathBuf], threads: Option<usize>) -> Result<Engine, String> {
+    let disk = Disk::default();
+    let mut engine = Engine::new(Rc::new(disk.clone()));
+    engine.add(disk.gather(paths)?);
+    threads::finish_reading(&mut engine, &disk, threads);
+    Ok(engine)
+}
+
+/// What to print, and the exit code.
+fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
+    match command {
+        Command::Report { inputs, format } => {
+            let (mut engine, address) = prepare(&inputs)?;
+            let kind = match format {
+                Format::Text => Export::Text,
+                Format::Markdown => Export::Markdown,
+                Format::Json => Export::Json,
+            };
+            let failed = engine.progress().phase == Phase::Failed;
+            if failed {
+                eprintln!("abreast: No run could be read.");
+            }
+            Ok((engine.export(&address, kind).bytes, if failed { BAD_INPUT } else { 0 }))
+        }
+        Command::Gate { inputs, format, fail_on } => {
+            inputs
+                .baseline
+                .as_ref()
+                .ok_or("The gate needs --baseline: the run that the others must not fall behind.")?;
+            let (mut engine, address) = prepare(&inputs)?;
+            if engine.progress().phase == Phase::Failed {
+                eprintln!("abreast: No run could be read.");
+                return Ok((engine.export(&address, Export::Text).bytes, BAD_INPUT));
+            }
+            let (passed, summary) = engine.gate(&address, fail_on.into())?;
+            let write = if format == GateFormat::Text { export::terminal } else { export::markdown };
+            Ok((write(&[summary]).into_bytes(), u8::from(!passed)))
+        }
+    }
+}
+
+fn prepare(inputs: &arguments::Inputs) -> Result<(Engine, Address), String> {
+    let address = inputs.address();
+    let mut engine = read(&inputs.paths, inputs.threads.map(usize::from))?;
+    engine.refusal(&address).map_or(Ok((engine, address)), Err)
+}

@@ -1,0 +1,268 @@
+//! From dropped files to runs: recognises the files, plans the readings and drives them as their jobs finish.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::channel::oneshot;
+use futures::executor::LocalPool;
+use futures::future::RemoteHandle;
+use futures::task::LocalSpawnExt;
+use itertools::Itertools;
+
+use super::{Job, Phase, Progress};
+use crate::files::{Damage, Dropped, File, FileId, Problem, Store, Tree};
+use crate::formats::{Context, FORMATS, Order, Outbox, Published, Reading, Recognise, Recognition, Survey};
+use crate::run::Run;
+use crate::views::FileAccount;
+
+/// What a job is taken to cost at least, in bytes, so that progress moves for small files too.
+const LEAST_WORK: u64 = 32 << 10;
+
+pub struct Intake {
+    store: Rc<dyn Store>,
+    pub tree: Rc<RefCell<Tree>>,
+    pool: LocalPool,
+    outbox: Rc<Outbox>,
+    /// Jobs that are out, with where their outcome goes and their size.
+    running: HashMap<u64, (oneshot::Sender<Result<Vec<u8>, Damage>>, u64)>,
+    next_job: u64,
+    done_bytes: u64,
+    total_bytes: u64,
+    /// Files that have been looked at, or need not be.
+    seen: HashSet<FileId>,
+    looks: Vec<Task>,
+    recognised: Rc<RefCell<BTreeMap<FileId, Recognition>>>,
+    /// Whether the readings are still to be planned for the last drop.
+    unplanned: bool,
+    /// By format, files and variant.
+    readings: BTreeMap<(usize, Vec<FileId>, String), Task>,
+    unneeded: HashSet<FileId>,
+    /// Files whose reading was cancelled. They are as good as never dropped.
+    abandoned: HashSet<FileId>,
+}
+
+/// Dropping a task stops it.
+struct Task {
+    published: Rc<RefCell<Published>>,
+    done: Rc<Cell<bool>>,
+    _handle: Option<RemoteHandle<()>>,
+}
+
+impl Intake {
+    pub fn new(store: Rc<dyn Store>) -> Self {
+        Self {
+            store,
+            tree: Rc::default(),
+            pool: LocalPool::new(),
+            outbox: Rc::default(),
+            running: HashMap::new(),
+            next_job: 0,
+            done_bytes: 0,
+            total_bytes: 0,
+            seen: HashSet::new(),
+            looks: Vec::new(),
+            recognised: Rc::default(),
+            unplanned: false,
+            readings: BTreeMap::new(),
+            unneeded: HashSet::new(),
+            abandoned: HashSet::new(),
+        }
+    }
+
+    pub fn add(&mut self, files: Vec<Dropped>) {
+        if !self.is_busy() {
+            (self.done_bytes, self.total_bytes) = (0, 0);
+        }
+        self.tree.borrow_mut().add(&*self.store, files);
+        let tree = self.tree.borrow();
+        let new = tree.under("").filter(|file| self.seen.insert(file.id));
+        let worth_a_look: Vec<File> = new
+            .filter(|file| Recognise::applies_to(file) && !FORMATS.iter().any(|format| (format.skips)(file, &tree)))
+            .cloned()
+            .collect();
+        drop(tree);
+        let recognised = self.recognised.clone();
+        let look = self.spawn("", |context| async move {
+            let looks = worth_a_look.iter().map(|file| context.attempt(file, Recognise)).collect_vec();
+            for (file, look) in worth_a_look.iter().zip(looks) {
+                let found = look.await.flatten();
+                recognised.borrow_mut().extend(found.map(|found| (file.id, found)));
+            }
+        });
+        self.looks.push(look);
+        self.unplanned = true;
+        self.advance();
+    }
+
+    fn spawn<F: Future<Output = ()> + 'static>(&self, format: &'static str, start: impl FnOnce(Context) -> F) -> Task {
+        let (published, done) = (Rc::<RefCell<Published>>::default(), Rc::new(Cell::new(false)));
+        let (finished, outbox) = (done.clone(), self.outbox.clone());
+        let work =
+            start(Context { format, outbox: self.outbox.clone(), published: published.clone() }).map(move |()| {
+                finished.set(true);
+                outbox.edition.update(|edition| edition + 1);
+            });
+        Task { published, done, _handle: self.pool.spawner().spawn_local_with_handle(work).ok() }
+    }
+
+    fn advance(&mut self) {
+        self.pool.run_until_stalled();
+        if self.unplanned && self.looks.iter().all(|look| look.done.get()) {
+            self.unplanned = false;
+            self.plan();
+            self.pool.run_until_stalled();
+        }
+    }
+
+    /// Asks every format about all files, old and new, since a later drop can complete an earlier one's run.
+    fn plan(&mut self) {
+        let tree = self.tree.clone();
+        let tree = tree.borrow();
+        let recognised = self.recognised.clone();
+        let recognised = recognised.borrow();
+        let mut claimed = self.abandoned.clone();
+        let mut earlier = std::mem::take(&mut self.readings);
+        self.unneeded.clear();
+        for (index, format) in FORMATS.iter().enumerate() {
+            let own = recognised.iter().filter(|(id, found)| found.format == index && !claimed.contains(id));
+            let found = own
+                .map(|(&id, found)| (tree.file(id), found.found.as_slice()))
+                .sorted_by_key(|(file, _)| &file.path)
+                .collect_vec();
+            for Reading { files, unneeded, variant, start } in
+                (format.plan)(&found, &Survey { tree: &tree, claimed: &claimed })
+            {
+                claimed.extend(files.iter().chain(&unneeded));
+                self.unneeded.extend(unneeded);
+                let key = (index, files, variant);
+                let task = earlier.remove(&key).unwrap_or_else(|| self.spawn(format.name, start));
+                self.readings.insert(key, task);
+            }
+        }
+        self.outbox.edition.update(|edition| edition + 1);
+    }
+
+    pub fn take_jobs(&mut self) -> Vec<Job> {
+        let orders = self.outbox.orders.take().into_iter().filter(|order| !order.reply.is_canceled());
+        let job = |Order { file, urgency, wants, payload, reply }| {
+            let size = wants.end.saturating_sub(wants.start).max(LEAST_WORK);
+            self.next_job += 1;
+            self.total_bytes += size;
+            self.running.insert(self.next_job, (reply, size));
+            Job { id: self.next_job, urgency: urgency as u8, path: file.path, blob: file.blob, wants, payload }
+        };
+        orders.map(job).collect()
+    }
+
+    pub fn finish(&mut self, id: u64, outcome: Result<Vec<u8>, String>) {
+        if let Some((reply, size)) = self.running.remove(&id) {
+            self.done_bytes += size;
+            // Nobody waits for the job of a reading that was replaced.
+            if reply.send(outcome.map_err(Damage)).is_ok() {
+                self.advance();
+            }
+        }
+    }
+
+    pub fn cancel(&mut self) {
+        let unfinished =
+            self.readings.extract_if(.., |_, task| !task.done.get()).flat_map(|((_, files, _), _)| files).collect_vec();
+        self.abandoned.extend(unfinished);
+        if std::mem::take(&mut self.unplanned) {
+            let read: HashSet<FileId> = self.read_files().collect();
+            self.abandoned.extend(self.seen.iter().filter(|id| !read.contains(id) && !self.unneeded.contains(id)));
+        }
+        self.looks.retain(|look| look.done.get());
+        self.outbox.orders.take();
+        self.pool.run_until_stalled();
+        self.running.clear();
+        self.outbox.edition.update(|edition| edition + 1);
+    }
+
+    fn is_busy(&self) -> bool {
+        self.unplanned || self.readings.values().any(|task| !task.done.get())
+    }
+
+    pub fn runs(&self) -> Vec<Rc<Run>> {
+        self.readings.values().flat_map(|task| task.published.borrow().runs.clone()).collect()
+    }
+
+    pub fn progress(&self) -> Progress {
+        let has_runs = |task: &Task| !task.published.borrow().runs.is_empty();
+        let phase = if self.is_busy() {
+            let comparable = || {
+                !self
+                    .runs()
+                    .iter()
+                    .filter(|run| run.items() > 0 && run.about.excluded.is_none())
+                    .map(|run| &run.about.benchmark)
+                    .all_unique()
+            };
+            let all_published = || self.readings.values().all(|task| task.done.get() || has_runs(task));
+            if !self.unplanned && (comparable() || all_published()) { Phase::Provisional } else { Phase::Reading }
+        } else if self.readings.values().any(has_runs) {
+            Phase::Complete
+        } else if self.tree.borrow().is_empty() || (!self.abandoned.is_empty() && self.account().problems.is_empty()) {
+            Phase::Empty
+        } else {
+            Phase::Failed
+        };
+        Progress {
+            phase,
+            done_bytes: self.done_bytes,
+            total_bytes: self.total_bytes,
+            edition: self.outbox.edition.get(),
+        }
+    }
+
+    fn read_files(&self) -> impl Iterator<Item = FileId> {
+        self.readings.keys().flat_map(|(_, files, _)| files).copied()
+    }
+
+    pub fn account(&self) -> FileAccount {
+        let tree = self.tree.borrow();
+        let read: HashSet<FileId> = self.read_files().collect();
+        let mut problems = tree.problems.clone();
+        // A format that claimed a file knows better what is wrong with it than the first look did.
+        let unclaimed = |problem: &&Problem| {
+            tree.at(&problem.path).is_none_or(|file| !read.contains(&file.id) && !self.unneeded.contains(&file.id))
+        };
+        for look in &self.looks {
+            problems.extend(look.published.borrow().problems.iter().filter(unclaimed).cloned());
+        }
+        for ((_, files, _), task) in &self.readings {
+            let published = task.published.borrow();
+            problems.extend(published.problems.iter().cloned());
+            let barren = task.done.get()
+                && published.runs.is_empty()
+                && published.problems.is_empty()
+                && published.attachments.is_empty();
+            problems.extend(
+                files.last().filter(|_| barren).map(|&id| Problem::new(&tree.file(id).path, "It holds no run.")),
+            );
+        }
+        let mut account =
+            FileAccount { formats: FORMATS.iter().map(|format| format.name).collect(), ..FileAccount::default() };
+        let damaged: HashSet<String> = problems.iter().map(|problem| problem.path.clone()).collect();
+        for file in tree.under("").filter(|file| !damaged.contains(&file.path) && !self.abandoned.contains(&file.id)) {
+            // A file that was handed over by itself, or that is named like results, was meant to be read.
+            let meant = file.folder().is_empty() || file.name() == "results.json";
+            if read.contains(&file.id) {
+                account.read += 1;
+            } else if meant && !self.unplanned && !self.unneeded.contains(&file.id) {
+                problems.push(Problem::new(
+                    &file.path,
+                    format!("It is in none of the formats that are read: {}.", account.formats.join(", ")),
+                ));
+            } else {
+                account.unneeded.push(file.path.clone());
+            }
+        }
+        account.attachments =
+            self.readings.values().flat_map(|task| task.published.borrow().attachments.clone()).collect();
+        account.problems = problems.into_iter().sorted().dedup().collect();
+        account
+    }
+}

@@ -1,0 +1,199 @@
+//! Files and choices in, views out: all that the page's workers and the command line call.
+
+mod intake;
+mod text;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::gate::{FailOn, Gate, Terms};
+use crate::analysis::{Memo, Studies, Study};
+use crate::files::{BlobId, Dropped, Store};
+use crate::groups::{Arrangement, Lineup};
+use crate::report::address::Address;
+use crate::report::choices::{self, Roles, key};
+use crate::report::json::Report;
+use crate::report::screen::{Card, Screen};
+use crate::report::table::ListRow;
+use crate::views::{self, FileAccount, Inputs};
+use crate::{export, formats};
+use intake::Intake;
+
+/// Work on one file, which any worker can do by itself.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub id: u64,
+    /// Lower comes first, and then the lower id.
+    pub urgency: u8,
+    pub path: String,
+    pub blob: BlobId,
+    /// The bytes of the blob that it will probably read.
+    pub wants: Range<u64>,
+    pub payload: Vec<u8>,
+}
+
+/// Does a job. The outcome goes to `Engine::finish`.
+pub fn work(store: &dyn Store, payload: &[u8]) -> Result<Vec<u8>, String> {
+    formats::work(store, payload).map_err(|damage| damage.0)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    #[default]
+    Empty,
+    Reading,
+    /// There is something to compare, while more is read.
+    Provisional,
+    Complete,
+    /// No run could be read.
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    pub phase: Phase,
+    pub done_bytes: u64,
+    pub total_bytes: u64,
+    /// Changes when the screen would.
+    pub edition: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Export {
+    Json,
+    Markdown,
+    Text,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Download {
+    pub name: String,
+    pub mime: String,
+    pub bytes: Vec<u8>,
+}
+
+pub struct Engine {
+    intake: Intake,
+    memo: Rc<Memo>,
+    analysed: Option<Analysed>,
+}
+
+/// What was last asked for, kept for as long as the files and the choices stay the same.
+struct Analysed {
+    edition: u64,
+    arrangement: Arrangement,
+    files: Rc<FileAccount>,
+    studies: Studies,
+}
+
+impl Engine {
+    pub fn new(store: Rc<dyn Store>) -> Self {
+        let intake = Intake::new(store.clone());
+        let memo = Rc::new(Memo::new(Rc::new(text::Files { store, tree: intake.tree.clone() })));
+        Self { intake, memo, analysed: None }
+    }
+
+    /// One drop. It adds to what is there.
+    pub fn add(&mut self, files: Vec<Dropped>) {
+        self.intake.add(files);
+    }
+
+    /// The jobs that have come up since the last call. Finishing one may bring up more.
+    pub fn take_jobs(&mut self) -> Vec<Job> {
+        self.intake.take_jobs()
+    }
+
+    pub fn finish(&mut self, id: u64, outcome: Result<Vec<u8>, String>) {
+        self.intake.finish(id, outcome);
+    }
+
+    /// Forgets the reading that is unfinished. What was finished stays.
+    pub fn cancel(&mut self) {
+        self.intake.cancel();
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.intake.progress()
+    }
+
+    pub fn screen(&mut self, address: &Address) -> Screen {
+        let fresh = self.analysed.as_ref().is_none_or(|analysed| analysed.edition != self.progress().edition);
+        let inputs = self.inputs(address);
+        // `complete` promises the whole report, and the other views then open at once.
+        if fresh && !inputs.provisional {
+            report(inputs);
+        }
+        views::screen(inputs)
+    }
+
+    /// Rows of the screen's long list.
+    pub fn rows(&mut self, address: &Address, range: Range<usize>) -> Vec<ListRow> {
+        views::rows(self.inputs(address), range)
+    }
+
+    pub fn export(&mut self, address: &Address, kind: Export) -> Download {
+        let inputs = self.inputs(address);
+        let (extension, mime, text) = match kind {
+            Export::Json => {
+                ("json", "application/json", serde_json::to_string_pretty(&report(inputs)).unwrap_or_default() + "\n")
+            }
+            Export::Markdown => ("md", "text/markdown", export::markdown(&views::printed::cards(inputs))),
+            Export::Text => ("txt", "text/plain", export::terminal(&views::printed::cards(inputs))),
+        };
+        Download { name: format!("abreast-report.{extension}"), mime: mime.to_owned(), bytes: text.into_bytes() }
+    }
+
+    /// Why the address asks for something that is not there, if it does.
+    pub fn refusal(&mut self, address: &Address) -> Option<String> {
+        let groups = &self.inputs(address).studies.lineup.groups;
+        let asked = address
+            .get(key::BENCHMARK)
+            .filter(|asked| !groups.is_empty() && groups.iter().all(|group| group.benchmark != *asked))?;
+        let known: std::collections::BTreeSet<&str> = groups.iter().map(|group| group.benchmark.as_str()).collect();
+        Some(format!("No run is on the benchmark {asked}. There are: {}.", Vec::from_iter(known).join(", ")))
+    }
+
+    /// Whether the gate is passed, and its summary. The error says why the address is no basis for one.
+    pub fn gate(&mut self, address: &Address, fail_on: FailOn) -> Result<(bool, Card), String> {
+        let inputs = self.inputs(address);
+        let studies: Vec<&Study> = inputs.studies.on(address.get(key::BENCHMARK)).collect();
+        let terms = Terms {
+            baseline: address.get(key::BASELINE).unwrap_or_default(),
+            candidate: address.get(key::CANDIDATE),
+            fail_on,
+        };
+        let gate = Gate::of(&inputs.studies.lineup, &studies, &inputs.files.problems, &terms)?;
+        Ok((gate.passed(), views::gate::card(inputs, &gate, &studies)))
+    }
+
+    /// The analyses behind the views, for this address.
+    pub fn inputs<'a>(&'a mut self, address: &'a Address) -> Inputs<'a> {
+        let Progress { edition, phase, .. } = self.progress();
+        let (arrangement, choices) = (choices::arrangement(address), choices::choices(address));
+        let analysed = match self.analysed.take().filter(|last| last.edition == edition) {
+            Some(last) if last.arrangement == arrangement && last.studies.choices == choices => last,
+            last => {
+                if last.is_none() {
+                    self.memo.forget_searches();
+                }
+                let files = last.as_ref().map_or_else(|| Rc::new(self.intake.account()), |last| last.files.clone());
+                let lineup = last.filter(|last| last.arrangement == arrangement).map(|last| last.studies.lineup);
+                let lineup = lineup.unwrap_or_else(|| Rc::new(Lineup::new(&self.intake.runs(), &arrangement)));
+                Analysed { edition, arrangement, files, studies: Studies::new(lineup, choices, self.memo.clone()) }
+            }
+        };
+        let analysed = self.analysed.insert(analysed);
+        Inputs {
+            address,
+            studies: &analysed.studies,
+            files: &analysed.files,
+            provisional: matches!(phase, Phase::Reading | Phase::Provisional),
+        }
+    }
+}
+
+fn report(inputs: Inputs) -> Report {
+    Report::new(inputs.studies, &Roles::of(inputs.address), &inputs.files.problems)
+}

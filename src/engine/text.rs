@@ -1,0 +1,62 @@
+//! Reads a trial's text from its files when it is wanted.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use crate::files::{Source, Store, Tree};
+use crate::formats::{FORMATS, Record};
+use crate::run::Run;
+use crate::run::text::{TextSource, TrialText};
+
+/// How many trials' text is held at once.
+const BATCH: usize = 20_000;
+
+pub struct Files {
+    pub store: Rc<dyn Store>,
+    pub tree: Rc<RefCell<Tree>>,
+}
+
+impl TextSource for Files {
+    fn read(&self, run: &Run, rows: &[usize], each: &mut dyn FnMut(usize, TrialText)) {
+        let Some(format) = FORMATS.iter().find(|format| format.name == run.about.format) else { return };
+        let tree = self.tree.borrow();
+        let rows = rows
+            .iter()
+            .copied()
+            .filter(|&row| !run.rows.texts(row).is_empty())
+            .sorted_by_key(|&row| run.rows.texts(row)[0])
+            .collect_vec();
+        for batch in rows.chunks(BATCH) {
+            let records = batch
+                .iter()
+                .enumerate()
+                .flat_map(|(slot, &row)| run.rows.texts(row).iter().map(move |&record| (record, slot)));
+            let records = records.sorted().collect_vec();
+            // A trial is handed over with its last record, so that few are held at a time.
+            let mut waiting = batch.iter().map(|&row| (run.rows.texts(row).len(), TrialText::default())).collect_vec();
+            for in_file in records.chunk_by(|a, b| a.0.file == b.0.file) {
+                let file = tree.file(in_file[0].0.file);
+                let ranges = in_file
+                    .iter()
+                    .map(|(record, _)| record.offset..record.offset + u64::from(record.length))
+                    .collect_vec();
+                let outcome = Source::new(&*self.store, file).text_pieces(&ranges, |index, bytes| {
+                    let slot = in_file[index].1;
+                    let (left, text) = &mut waiting[slot];
+                    (format.describe)(&Record { bytes, run, row: batch[slot] }, text);
+                    *left -= 1;
+                    if *left == 0 {
+                        each(batch[slot], std::mem::take(text));
+                    }
+                });
+                if outcome.is_err() {
+                    let message = format!("{} has changed or gone since it was dropped. Drop it again.", file.path);
+                    in_file.iter().for_each(|&(_, slot)| waiting[slot].1.note("The text cannot be read", &message));
+                }
+            }
+            batch.iter().zip(waiting).filter(|(_, (left, _))| *left > 0).for_each(|(&row, (_, text))| each(row, text));
+        }
+    }
+}

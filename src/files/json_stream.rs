@@ -1,0 +1,58 @@
+//! Walks a JSON document that is too large to hold, one member at a time.
+
+use std::io::Read;
+
+use super::json::{Json, value_length};
+use super::lines::Window;
+use super::{Damage, Result, Source};
+
+pub struct JsonStream<'a>(Window<Box<dyn Read + 'a>>);
+
+impl<'a> JsonStream<'a> {
+    pub fn new(source: &Source<'a>) -> Result<Self> {
+        Ok(Self(Window::new(source.text_from(0)?, 0, source.file.size)))
+    }
+
+    /// Steps into the list (`b'['`) or object (`b'{'`) that comes next. False if something else does.
+    pub fn enter(&mut self, bracket: u8) -> Result<bool> {
+        let found = self.peek()? == bracket;
+        self.0.consume(usize::from(found));
+        Ok(found)
+    }
+
+    /// Whether the list or object that was entered has another member. If not, it is left.
+    pub fn has_member(&mut self) -> Result<bool> {
+        let next = self.peek()?;
+        self.0.consume(usize::from(matches!(next, b',' | b']' | b'}')));
+        Ok(!matches!(next, b']' | b'}'))
+    }
+
+    /// The next value, with its offset in the text.
+    pub fn value(&mut self) -> Result<(u64, Json<'_>)> {
+        self.peek()?;
+        loop {
+            match value_length(self.0.unread()) {
+                Some(0) => return Err(Damage(format!("It is not valid JSON near byte {}.", self.0.offset()))),
+                Some(length) => return Ok((self.0.offset(), Json::unchecked(self.0.consume(length)))),
+                None => self.refill()?,
+            }
+        }
+    }
+
+    fn peek(&mut self) -> Result<u8> {
+        loop {
+            let unread = self.0.unread();
+            let rest = unread.trim_ascii_start();
+            let (next, blank) = (rest.first().copied(), unread.len() - rest.len());
+            self.0.consume(blank);
+            match next {
+                Some(byte) => return Ok(byte),
+                None => self.refill()?,
+            }
+        }
+    }
+
+    fn refill(&mut self) -> Result<()> {
+        if self.0.refill()? { Ok(()) } else { Err(Damage::new("It is cut short. Copy it again from its source.")) }
+    }
+}

@@ -1,0 +1,150 @@
+//! How a reading hands work to the workers and gets the results back.
+//!
+//! A reading is plain `async` code on the engine's thread. It orders jobs, each on one file, and awaits them in an
+//! order of its own choosing, so the result does not depend on how many workers there are or which is quicker.
+
+use std::any::{Any, type_name};
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+
+use futures::channel::oneshot;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{FORMATS, Recognise};
+use crate::files::{Damage, File, Problem, Result, Source, Store};
+use crate::run::Run;
+
+pub trait Job: Serialize + DeserializeOwned + 'static {
+    type Output: Serialize + DeserializeOwned;
+    const URGENCY: Urgency;
+
+    fn run(self, source: &Source) -> Result<Self::Output>;
+
+    /// The bytes of the file's blob that the job will probably read, so that they can be fetched ahead.
+    fn wants(&self, file: &File) -> Range<u64> {
+        file.stored.clone()
+    }
+}
+
+/// Cheap files come first, so that a first verdict appears while the rest is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    Recognition,
+    /// Small files that hold the scores.
+    Scores,
+    /// Whole records.
+    Records,
+    /// What no verdict needs.
+    Details,
+}
+
+/// A `Job` with its types erased.
+pub struct JobKind {
+    name: fn() -> &'static str,
+    run: fn(&[u8], &Source) -> Result<Vec<u8>>,
+}
+
+impl JobKind {
+    pub const fn of<J: Job>() -> Self {
+        Self { name: type_name::<J>, run: |job, source| encode(&decode::<J>(job)?.run(source)?) }
+    }
+}
+
+/// Runs the job that an `Order`'s payload describes.
+pub fn work(store: &dyn Store, payload: &[u8]) -> Result<Vec<u8>> {
+    let ((name, file), job): ((&str, File), _) = postcard::take_from_bytes(payload).map_err(garbled)?;
+    let recognise = JobKind::of::<Recognise>();
+    let mut kinds = FORMATS.iter().flat_map(|format| format.jobs).chain([&recognise]);
+    let kind = kinds.find(|kind| (kind.name)() == name).ok_or_else(|| garbled(format!("no job {name}")))?;
+    let source = Source::new(store, &file);
+    (kind.run)(job, &source).map_err(|damage| source.explain(damage))
+}
+
+pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_stdvec(value).map_err(garbled)
+}
+
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(garbled)
+}
+
+fn garbled(error: impl std::fmt::Display) -> Damage {
+    Damage(format!("abreast failed while reading it ({error}). Please report this."))
+}
+
+pub struct Order {
+    pub file: File,
+    pub urgency: Urgency,
+    pub wants: Range<u64>,
+    pub payload: Vec<u8>,
+    pub reply: oneshot::Sender<Result<Vec<u8>>>,
+}
+
+/// Shared by all readings.
+#[derive(Default)]
+pub struct Outbox {
+    pub orders: RefCell<Vec<Order>>,
+    /// Counts the changes to what is published.
+    pub edition: Cell<u64>,
+}
+
+/// What one reading has found so far.
+#[derive(Default)]
+pub struct Published {
+    pub runs: Vec<Rc<Run>>,
+    pub problems: Vec<Problem>,
+    pub attachments: Vec<Rc<dyn Any>>,
+}
+
+/// A reading's connection to the engine.
+#[derive(Clone)]
+pub struct Context {
+    pub format: &'static str,
+    pub outbox: Rc<Outbox>,
+    pub published: Rc<RefCell<Published>>,
+}
+
+impl Context {
+    /// Orders the job at once, whether or not the result is awaited yet.
+    pub fn order<J: Job>(&self, file: &File, job: J) -> impl Future<Output = Result<J::Output>> + use<J> {
+        let (reply, outcome) = oneshot::channel();
+        let ordered = encode(&((type_name::<J>(), file), &job)).map(|payload| {
+            let order = Order { file: file.clone(), urgency: J::URGENCY, wants: job.wants(file), payload, reply };
+            self.outbox.orders.borrow_mut().push(order);
+        });
+        async move {
+            ordered?;
+            decode(&outcome.await.map_err(garbled)??)
+        }
+    }
+
+    /// Like `order`, but a failure is recorded as the file's problem.
+    pub fn attempt<J: Job>(&self, file: &File, job: J) -> impl Future<Output = Option<J::Output>> + use<J> {
+        let (outcome, context, path) = (self.order(file, job), self.clone(), file.path.clone());
+        async move { outcome.await.map_err(|damage| context.problem(&path, damage)).ok() }
+    }
+
+    pub fn problem(&self, path: &str, message: impl ToString) {
+        self.published.borrow_mut().problems.push(Problem::new(path, message));
+    }
+
+    /// Hands over something that is no run, such as a price list. Its type is one of the model's, and finds it again.
+    pub fn attach(&self, attachment: impl Any) {
+        self.published.borrow_mut().attachments.push(Rc::new(attachment));
+    }
+
+    /// Replaces what this reading has published. Until the reading ends, that is shown as provisional.
+    pub fn publish(&self, runs: impl IntoIterator<Item = Run>) {
+        let signed = runs.into_iter().map(|mut run| {
+            run.about.format = self.format.to_owned();
+            if run.about.family.is_empty() {
+                run.about.family = self.format.to_owned();
+            }
+            Rc::new(run)
+        });
+        self.published.borrow_mut().runs = signed.collect();
+        self.outbox.edition.update(|edition| edition + 1);
+    }
+}

@@ -1,0 +1,18 @@
+//! One module for each producer: it recognises that producer's files and translates them into runs.
+
+pub mod evalmetry;
+pub mod harness;
+pub mod lm_eval;
+
+mod jobs;
+mod naming;
+mod reader;
+mod recognition;
+
+pub use jobs::{Context, Job, JobKind, Order, Outbox, Published, Urgency, work};
+pub use reader::{Format, Reader, Reading, Record, Survey};
+pub use recognition::{Probe, Recognise, Recognition};
+
+/// Earlier formats get the first claim on a file.
+pub const FORMATS: &[Format] =
+    &[Format::of::<evalmetry::Evalmetry>(), Format::of::<harness::Harness>(), Format::of::<lm_eval::LmEval>()];

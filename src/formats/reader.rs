@@ -1,0 +1,101 @@
+//! What a format has to provide.
+
+use std::collections::HashSet;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::jobs::{decode, encode};
+use super::{Context, JobKind, Probe};
+use crate::files::{File, FileId, Result, Tree};
+use crate::run::Run;
+use crate::run::text::TrialText;
+
+pub trait Reader {
+    const NAME: &str;
+    /// Every job that its readings order.
+    const JOBS: &[JobKind];
+    /// What a first look at a file tells.
+    type Found: Serialize + DeserializeOwned;
+
+    /// Whether the path alone shows that a JSON file belongs to this format, so that nobody need look inside.
+    fn skips(_file: &File, _tree: &Tree) -> bool {
+        false
+    }
+
+    /// Looks at a JSON or JSON Lines file, on a worker. `None` is "not mine"; an error is "mine, but damaged".
+    fn recognise(probe: &Probe) -> Option<Result<Self::Found>>;
+
+    /// Sorts what was found, which comes in path order, into independent readings. It is asked again after each drop.
+    fn plan(found: Vec<(File, Self::Found)>, survey: &Survey) -> Vec<Reading>;
+
+    /// Adds what one of a trial's records says to its text.
+    fn describe(record: &Record, text: &mut TrialText);
+}
+
+/// The bytes that one of a row's `TextRef`s points at.
+pub struct Record<'a> {
+    pub bytes: &'a [u8],
+    pub run: &'a Run,
+    pub row: usize,
+}
+
+/// The tree, as the formats before this one left it.
+pub struct Survey<'a> {
+    pub tree: &'a Tree,
+    pub claimed: &'a HashSet<FileId>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn unclaimed(&self) -> impl Iterator<Item = &'a File> {
+        self.tree.under("").filter(|file| !self.claimed.contains(&file.id))
+    }
+}
+
+/// The work that turns some files into runs. It is done once, and again only if its files or its variant change.
+pub struct Reading {
+    pub files: Vec<FileId>,
+    /// Files that belong with these but that no figure needs.
+    pub unneeded: Vec<FileId>,
+    /// Anything besides the files that the result depends on.
+    pub variant: String,
+    pub start: Box<dyn FnOnce(Context) -> LocalBoxFuture<'static, ()>>,
+}
+
+impl Reading {
+    pub fn new<F: Future<Output = ()> + 'static>(
+        files: impl IntoIterator<Item = FileId>,
+        read: impl FnOnce(Context) -> F + 'static,
+    ) -> Self {
+        let start = Box::new(|context| read(context).boxed_local());
+        Self { files: files.into_iter().collect(), unneeded: Vec::new(), variant: String::new(), start }
+    }
+}
+
+/// A `Reader` with its types erased, so that formats fit in one list.
+pub struct Format {
+    pub name: &'static str,
+    pub(super) jobs: &'static [JobKind],
+    pub skips: fn(&File, &Tree) -> bool,
+    pub(super) recognise: fn(&Probe) -> Option<Result<Vec<u8>>>,
+    pub plan: fn(&[(&File, &[u8])], &Survey) -> Vec<Reading>,
+    pub describe: fn(&Record, &mut TrialText),
+}
+
+impl Format {
+    pub const fn of<R: Reader>() -> Self {
+        Self {
+            name: R::NAME,
+            jobs: R::JOBS,
+            skips: R::skips,
+            recognise: |probe| Some(R::recognise(probe)?.and_then(|found| encode(&found))),
+            plan: |found, survey| {
+                let decoded = found.iter().filter_map(|&(file, bytes)| Some((file.clone(), decode(bytes).ok()?)));
+                R::plan(decoded.collect(), survey)
+            },
+            describe: R::describe,
+        }
+    }
+}

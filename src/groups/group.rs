@@ -1,0 +1,201 @@
+//! Comparable runs, with their items lined up.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::Entry;
+use super::pairing::{self, ABSENT, Evidence};
+use super::tags::Tags;
+use crate::run::{Run, natural_order};
+
+/// Why a group is not part of an earlier one on the same benchmark.
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub reason: String,
+    /// How many items the two could still be compared on.
+    pub shared: usize,
+}
+
+/// Items are numbered over the union of the members' items, in key order.
+#[derive(Debug)]
+pub struct Group {
+    pub label: String,
+    pub benchmark: String,
+    /// In the order of their names.
+    pub members: Vec<Entry>,
+    pub split: Option<Split>,
+    /// Groups that were joined on request, and are compared only on the items that all their runs hold.
+    pub shared_only: bool,
+    pub evidence: Evidence,
+    pub warnings: Vec<String>,
+    /// For each member, its own number for each of the group's items.
+    places: Vec<Vec<u32>>,
+    tags: OnceCell<Tags>,
+}
+
+impl Group {
+    /// `overruled` lists the differences that the reader chose to compare across.
+    pub(super) fn new(label: String, mut members: Vec<Entry>, split: Option<Split>, overruled: &[String]) -> Self {
+        members.sort_by(|a, b| natural_order(&a.name, &b.name));
+        let runs: Vec<&Run> = members.iter().map(|entry| &*entry.run).collect();
+        let mut places = pairing::align(&runs);
+        let shared_only = !overruled.is_empty();
+        if shared_only {
+            let holders = || places.iter().zip(&runs).filter(|(_, run)| run.items() > 0);
+            let kept: Vec<usize> =
+                (0..places[0].len()).filter(|&item| holders().all(|(places, _)| places[item] != ABSENT)).collect();
+            places = places.iter().map(|places| kept.iter().map(|&item| places[item]).collect()).collect();
+        }
+        let benchmark = runs[0].about.benchmark.clone();
+        let mut group = Self {
+            label,
+            benchmark,
+            members,
+            split,
+            shared_only,
+            evidence: Evidence::default(),
+            warnings: Vec::new(),
+            places,
+            tags: OnceCell::new(),
+        };
+        group.evidence = group.weigh_evidence();
+        if shared_only {
+            let count = group.items();
+            group.warnings.push(format!(
+                "Compared on request, on the {count} items that all share, although the runs differ. {}",
+                overruled.join(" ")
+            ));
+        }
+        group.warnings.extend(group.cautions());
+        group
+    }
+
+    pub fn items(&self) -> usize {
+        self.places[0].len()
+    }
+
+    pub fn run(&self, member: usize) -> &Run {
+        &self.members[member].run
+    }
+
+    /// The member's own number for one of the group's items.
+    pub fn place(&self, member: usize, item: usize) -> Option<usize> {
+        Some(self.places[member][item]).filter(|&place| place != ABSENT).map(|place| place as usize)
+    }
+
+    /// The rows of the member's trials of an item. Empty if it lacks the item.
+    pub fn trials(&self, member: usize, item: usize) -> Range<usize> {
+        self.place(member, item).map_or(0..0, |place| self.run(member).trials(place))
+    }
+
+    /// The runs that hold an item, each with its own number for it.
+    pub fn holders(&self, item: usize) -> impl Iterator<Item = (&Run, usize)> {
+        (0..self.members.len()).filter_map(move |member| Some((self.run(member), self.place(member, item)?)))
+    }
+
+    pub fn key(&self, item: usize) -> &str {
+        self.holders(item).next().map_or("", |(run, place)| run.key(place))
+    }
+
+    /// The key, made unique where it stands for different content in different runs.
+    pub fn item_address(&self, item: usize) -> String {
+        let earlier = (0..item).rev().take_while(|&other| self.key(other) == self.key(item)).count();
+        if earlier == 0 { self.key(item).to_owned() } else { format!("{}~{}", self.key(item), earlier + 1) }
+    }
+
+    pub fn item_at(&self, address: &str) -> Option<usize> {
+        let first_with = |key: &str| {
+            let (mut low, mut high) = (0, self.items());
+            while low < high {
+                let middle = low.midpoint(high);
+                if natural_order(self.key(middle), key).is_lt() { low = middle + 1 } else { high = middle }
+            }
+            low
+        };
+        let numbered = address
+            .rsplit_once('~')
+            .and_then(|(key, number)| first_with(key).checked_add(number.parse::<usize>().ok()?.checked_sub(1)?));
+        [Some(first_with(address)), numbered]
+            .into_iter()
+            .flatten()
+            .find(|&item| item < self.items() && self.item_address(item) == address)
+    }
+
+    pub fn tags(&self) -> &Tags {
+        self.tags.get_or_init(|| Tags::of(self))
+    }
+
+    fn weigh_evidence(&self) -> Evidence {
+        let with_items = self.members.iter().filter(|entry| entry.run.items() > 0).count();
+        let mut evidence = Evidence::default();
+        for item in 0..self.items() {
+            let (mut holders, mut hashed, mut prompted, mut prompt, mut differs) = (0, 0, 0, 0, false);
+            for (run, place) in self.holders(item) {
+                holders += 1;
+                hashed += usize::from(run.content(place) != 0);
+                if run.prompt(place) != 0 {
+                    prompted += 1;
+                    differs |= ![0, run.prompt(place)].contains(&std::mem::replace(&mut prompt, run.prompt(place)));
+                }
+            }
+            evidence.in_all += usize::from(holders == with_items);
+            evidence.verified += usize::from(hashed == with_items);
+            evidence.same_prompt += usize::from(prompted == with_items && !differs);
+            evidence.other_prompt += usize::from(differs);
+            evidence.other_content +=
+                usize::from(holders < with_items && item > 0 && self.key(item - 1) == self.key(item));
+        }
+        evidence
+    }
+
+    fn cautions(&self) -> Vec<String> {
+        let Evidence { other_prompt, other_content, .. } = self.evidence;
+        let mut cautions = Vec::new();
+        if other_content > 0 {
+            cautions.push(format!(
+                "Items with one id but different content in different runs are not paired ({other_content})."
+            ));
+        }
+        if other_prompt > 0 && !self.members.iter().all(|entry| entry.run.about.prompt_is_treatment) {
+            cautions.push(format!("The prompt differs between runs for {other_prompt} of {} items. They are paired, so a gap may come from the prompt.", self.items()));
+        }
+        let with_items = || self.members.iter().filter(|entry| entry.run.items() > 0);
+        if with_items().count() > 1 && !with_items().map(|entry| &entry.run.about.family).all_equal() {
+            cautions.push(
+                "These runs come from different producers. Their items are matched by id alone, which is unverified."
+                    .to_owned(),
+            );
+        }
+        let trials: Vec<usize> = with_items().map(|entry| entry.run.rows.len().div_ceil(entry.run.items())).collect();
+        if let Some((fewest, most)) =
+            trials.iter().min().zip(trials.iter().max()).filter(|(fewest, most)| fewest != most)
+        {
+            cautions.push(format!("The runs have from {fewest} to {most} trials an item. Each item counts once, by the mean of its trials."));
+        }
+        // One line for all the runs that it applies to.
+        let remarks = self.members.iter().enumerate().flat_map(|(member, entry)| {
+            let run = &entry.run;
+            let lacking =
+                self.places[member].iter().filter(|&&place| place == ABSENT).count().saturating_sub(other_content);
+            let coverage = match run.shortfall() {
+                Some(shortfall) => {
+                    Some(format!("It is cut short ({shortfall}). Its figures cover only what is there."))
+                }
+                None if run.items() == 0 => Some("It has only totals, no items, so it cannot be paired.".to_owned()),
+                None => (lacking > 0).then(|| {
+                    format!("It lacks {lacking} of the {} items, and is compared on those that pair.", self.items())
+                }),
+            };
+            coverage.into_iter().chain(run.about.warnings.iter().cloned()).map(|remark| (remark, entry.name.as_str()))
+        });
+        let mut by_remark: indexmap::IndexMap<String, Vec<&str>> = indexmap::IndexMap::new();
+        remarks.for_each(|(remark, name)| by_remark.entry(remark).or_default().push(name));
+        cautions.extend(by_remark.into_iter().map(|(remark, names)| match names.as_slice() {
+            [_, _, ..] if names.len() == self.members.len() => format!("Each run: {remark}"),
+            _ => format!("{}: {remark}", names.join(", ")),
+        }));
+        cautions
+    }
+}

@@ -1,0 +1,133 @@
+//! Which runs may be compared: screening, naming, partitioning and pairing.
+
+mod group;
+mod names;
+mod pairing;
+mod partition;
+pub mod tags;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+
+pub use group::{Group, Split};
+pub use names::{Lookup, find};
+pub use pairing::Evidence;
+
+use crate::run::{Run, natural_order};
+
+/// What the reader has decided about the runs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Arrangement {
+    /// By `Entry::id`.
+    pub removed: BTreeSet<String>,
+    pub names: BTreeMap<String, String>,
+    /// Benchmarks whose groups are compared on the items that they share.
+    pub shared: BTreeSet<String>,
+    pub all_shared: bool,
+}
+
+/// A run with the name and colour that it keeps everywhere.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub run: Rc<Run>,
+    /// The same for a system's runs on all benchmarks.
+    pub name: String,
+    pub colour: u32,
+}
+
+impl Entry {
+    /// Where the run came from. It holds for as long as the same files are dropped.
+    pub fn id(&self) -> String {
+        let about = &self.run.about;
+        if about.system.is_empty() { about.path.clone() } else { format!("{}#{}", about.path, about.system) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Exclusion {
+    pub entry: Entry,
+    pub cause: Cause,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Unusable,
+    Duplicate,
+    Removed,
+}
+
+/// Every run, in a group or excluded.
+#[derive(Debug, Default)]
+pub struct Lineup {
+    pub groups: Vec<Rc<Group>>,
+    pub excluded: Vec<Exclusion>,
+}
+
+impl Lineup {
+    pub fn new(runs: &[Rc<Run>], arrangement: &Arrangement) -> Self {
+        let mut entries: Vec<Entry> =
+            runs.iter().map(|run| Entry { run: run.clone(), name: names::of_location(run), colour: 0 }).collect();
+        // The order of the files must change nothing.
+        entries.sort_by(|a, b| {
+            natural_order(&a.id(), &b.id()).then_with(|| a.run.about.benchmark.cmp(&b.run.about.benchmark))
+        });
+        let (mut usable, mut excluded) = screen(entries);
+        names::assign(&mut usable, &arrangement.names);
+        let (removed, usable): (Vec<_>, _) =
+            usable.into_iter().partition(|entry| arrangement.removed.contains(&entry.id()));
+        excluded.extend(removed.into_iter().map(|entry| Exclusion {
+            entry,
+            cause: Cause::Removed,
+            reason: "You removed it.".to_owned(),
+        }));
+        // A file of many benchmarks is excluded once.
+        excluded.dedup_by(|a, b| a.entry.id() == b.entry.id() && a.reason == b.reason);
+        Self { groups: partition::groups(usable, arrangement).into_iter().map(Rc::new).collect(), excluded }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.groups.iter().flat_map(|group| &group.members)
+    }
+}
+
+fn screen(entries: Vec<Entry>) -> (Vec<Entry>, Vec<Exclusion>) {
+    let mut usable: Vec<Entry> = Vec::new();
+    let mut excluded = Vec::new();
+    let mut known: HashMap<(u64, String, String), Vec<usize>> = HashMap::new();
+    for mut entry in entries {
+        let about = &entry.run.about;
+        let unscored = || about.metrics.is_empty().then(|| "It holds no scores.".to_owned());
+        if let Some(reason) = about.excluded.clone().or_else(unscored) {
+            excluded.push(Exclusion { entry, cause: Cause::Unusable, reason });
+            continue;
+        }
+        let twins = known.entry((about.fingerprint, about.system.clone(), about.benchmark.clone())).or_default();
+        match twins.iter().find(|&&twin| about.fingerprint != 0 && agree(&usable[twin].run, &entry.run)) {
+            Some(&twin) => {
+                if completeness(&entry.run) > completeness(&usable[twin].run) {
+                    std::mem::swap(&mut entry, &mut usable[twin]);
+                }
+                let reason = format!("It is the same run as {}, and counts once.", usable[twin].run.about.path);
+                excluded.push(Exclusion { entry, cause: Cause::Duplicate, reason });
+            }
+            None => {
+                twins.push(usable.len());
+                usable.push(entry);
+            }
+        }
+    }
+    (usable, excluded)
+}
+
+/// Whether two runs have the same scores wherever both have one. A copy may lack files, but does not contradict.
+fn agree(a: &Run, b: &Run) -> bool {
+    let mut columns = a.rows.scores.iter().filter_map(|(name, column)| Some((column, b.rows.scores.get(name)?)));
+    columns.all(|(ours, theirs)| {
+        pairing::same_keys(a, b).all(|(x, y)| a.trials(x).zip(b.trials(y)).all(|(x, y)| ours.get(x) == theirs.get(y)))
+    })
+}
+
+fn completeness(run: &Run) -> (usize, bool, usize) {
+    (run.rows.len(), run.rows.has_text(), run.layers.as_ref().map_or(0, |layers| layers.signals.len()))
+}

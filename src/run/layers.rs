@@ -1,0 +1,152 @@
+//! What a model's layers held while it answered, summed per item.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default)]
+pub struct Layers {
+    pub blocks: usize,
+    pub vocabulary: Option<u64>,
+    pub signals: Vec<SignalSums>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Signal {
+    LensProb,
+    TargetPercentile,
+    TargetRank,
+    Cos,
+    ValueNorm,
+}
+
+impl Signal {
+    pub const ALL: [Self; 5] = [Self::LensProb, Self::TargetPercentile, Self::TargetRank, Self::Cos, Self::ValueNorm];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::LensProb => "lens_prob",
+            Self::TargetPercentile => "target_percentile",
+            Self::TargetRank => "target_rank",
+            Self::Cos => "cos",
+            Self::ValueNorm => "value_norm",
+        }
+    }
+
+    /// Whether its values mean something else under another vocabulary.
+    pub fn depends_on_vocabulary(self) -> bool {
+        matches!(self, Self::LensProb | Self::TargetRank)
+    }
+
+    /// Whether it is measured on the layers 0 to L, rather than on the L blocks between them.
+    pub fn is_on_layers(self) -> bool {
+        !matches!(self, Self::Cos | Self::ValueNorm)
+    }
+
+    /// How many values a step has.
+    pub fn width(self, blocks: usize) -> usize {
+        blocks + usize::from(self.is_on_layers())
+    }
+
+    /// From 0 at the embeddings to 1 at the output.
+    pub fn relative_depth(self, index: usize, blocks: usize) -> f64 {
+        let position = index as f64 + if self.is_on_layers() { 0.0 } else { 0.5 };
+        if blocks == 0 { 0.0 } else { position / blocks as f64 }
+    }
+
+    pub fn range(self) -> Option<(f64, f64)> {
+        match self {
+            Self::LensProb | Self::TargetPercentile => Some((0.0, 1.0)),
+            Self::Cos => Some((-1.0, 1.0)),
+            Self::TargetRank | Self::ValueNorm => None,
+        }
+    }
+}
+
+/// One signal, with a row for each of the run's items.
+#[derive(Clone, Debug)]
+pub struct SignalSums {
+    pub signal: Signal,
+    /// Curves whose definitions differ do not share an axis.
+    pub definition: String,
+    pub gold: Sums,
+    pub other: Sums,
+}
+
+/// A grid of sums, each with the number of values in it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sums {
+    width: usize,
+    #[serde(with = "raw_floats")]
+    sums: Vec<f32>,
+    /// Nearly always a row's cells have one count, so the few that fall short are kept apart.
+    counts: Vec<u32>,
+    shortfalls: BTreeMap<(u32, u32), u32>,
+}
+
+impl Sums {
+    pub fn zeros(rows: usize, width: usize) -> Self {
+        Self { width, sums: vec![0.0; rows * width], counts: vec![0; rows], shortfalls: BTreeMap::new() }
+    }
+
+    /// From a sum and a count for every cell, row by row.
+    pub fn from_cells(width: usize, sums: Vec<f32>, cell_counts: &[u32]) -> Self {
+        let mut grid = Self { width, sums, ..Self::default() };
+        for (row, cells) in cell_counts.chunks(width.max(1)).enumerate() {
+            let most = cells.iter().copied().max().unwrap_or(0);
+            grid.counts.push(most);
+            let short = cells.iter().enumerate().filter(|&(_, &count)| count < most);
+            grid.shortfalls.extend(short.map(|(index, count)| ((row as u32, index as u32), most - count)));
+        }
+        grid
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.counts.iter().all(|&count| count == 0)
+    }
+
+    /// Adds a row of another grid of the same width.
+    pub fn add(&mut self, row: usize, other: &Self, other_row: usize) {
+        let cells = &mut self.sums[row * self.width..][..self.width];
+        cells.iter_mut().zip(other.sums(other_row)).for_each(|(sum, more)| *sum += more);
+        self.counts[row] += other.counts[other_row];
+        for (index, short) in other.shortfalls(other_row) {
+            *self.shortfalls.entry((row as u32, index as u32)).or_default() += short;
+        }
+    }
+
+    pub fn sums(&self, row: usize) -> &[f32] {
+        &self.sums[row * self.width..][..self.width]
+    }
+
+    /// Writes the count of each of the row's cells. False, and nothing written, if the row is empty.
+    pub fn counts_into(&self, row: usize, counts: &mut [u32]) -> bool {
+        if self.counts[row] > 0 {
+            counts.fill(self.counts[row]);
+            self.shortfalls(row).for_each(|(index, short)| counts[index] -= short);
+        }
+        self.counts[row] > 0
+    }
+
+    fn shortfalls(&self, row: usize) -> impl Iterator<Item = (usize, u32)> {
+        let cells = self.shortfalls.range((row as u32, 0)..(row as u32 + 1, 0));
+        cells.map(|(&(_, index), &short)| (index as usize, short))
+    }
+}
+
+/// These grids are most of what workers send, and a block of bytes crosses far quicker than a list of numbers.
+mod raw_floats {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(values: &[f32], out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_bytes(values.iter().map(|value| value.to_le_bytes()).collect::<Vec<_>>().as_flattened())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<f32>, D::Error> {
+        Ok(<&[u8]>::deserialize(input)?.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect())
+    }
+}

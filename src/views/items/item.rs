@@ -1,0 +1,194 @@
+//! One item: what was asked, and what each run answered.
+
+use itertools::Itertools;
+use similar::{Algorithm, ChangeTag};
+
+use super::list;
+use crate::analysis::calibration::probabilities;
+use crate::report::number::{brief, fixed};
+use crate::report::screen::Block;
+use crate::report::table::{Cell, Column, Mark, Table};
+use crate::report::text::{Ink, Style, Text, muted, plain, strong};
+use crate::run::text::TrialText;
+use crate::run::{likeliest, measure};
+use crate::views::View;
+
+/// Beyond these, an item would take longer to read from the files than anyone will look at it.
+const MOST_RUNS: usize = 12;
+const MOST_TRIALS: usize = 10;
+/// A word diff takes time with the square of the length.
+const LONGEST_DIFF: usize = 12_000;
+
+#[derive(PartialEq)]
+pub enum Extent {
+    TwoRuns,
+    AllRuns,
+}
+
+struct Answer {
+    member: usize,
+    /// Each trial's row and text.
+    trials: Vec<(usize, TrialText)>,
+}
+
+pub fn blocks(view: &View, item: usize, extent: Extent) -> Vec<Block> {
+    let group = &view.study.group;
+    let members = list::members(view);
+    let shown = &members[..members.len().min(if extent == Extent::TwoRuns { 2 } else { MOST_RUNS })];
+    let answers = shown.iter().map(|&member| answer(view, member, item)).collect_vec();
+    let firsts = || answers.iter().filter_map(|answer| Some((answer.member, &answer.trials.first()?.1)));
+    let passage = |label: Text, body: &str| Block::Passage { label, body: body.into(), copy: false };
+
+    let tags = group
+        .tags()
+        .slices
+        .iter()
+        .filter_map(|(tag, labels)| Some(format!("{tag}: {}", labels.get(item)?)))
+        .join(" · ");
+    let mut blocks: Vec<Block> = (!tags.is_empty()).then(|| Block::Caption(tags.into())).into_iter().collect();
+    let prompts =
+        firsts().filter(|(_, text)| !text.prompt.is_empty()).unique_by(|(_, text)| &text.prompt).collect_vec();
+    if let Some((_, text)) = prompts.first() {
+        let partial = !text.question.is_empty() && text.question != text.prompt;
+        blocks.push(if partial {
+            passage("Question".into(), &text.question)
+        } else {
+            passage("Prompt".into(), &text.prompt)
+        });
+        if partial || prompts.len() > 1 {
+            let each = prompts.iter().map(|&(member, text)| {
+                vec![passage(if prompts.len() > 1 { view.label(member) } else { Text::default() }, &text.prompt)]
+            });
+            let title = if prompts.len() > 1 { "The prompts, which differ" } else { "The whole prompt" };
+            blocks.push(Block::Fold { title: title.to_owned(), blocks: vec![Block::Columns(each.collect())] });
+        }
+    }
+    let choices = choices(view, item, &answers);
+    let target = firsts().map(|(_, text)| &text.target).find(|target| !target.is_empty());
+    blocks.extend(
+        target
+            .filter(|_| !choices.as_ref().is_some_and(|(_, has_gold)| *has_gold))
+            .map(|target| passage("Target".into(), target)),
+    );
+    blocks.extend(choices.map(|(table, _)| Block::Table(table)));
+
+    let outputs = answers
+        .iter()
+        .take(2)
+        .map(|answer| answer.trials.first().map_or("", |(_, text)| text.output.as_str()))
+        .collect_tuple();
+    let mut marked = outputs.and_then(|(before, after)| diff(before, after)).into_iter().flatten();
+    blocks.push(Block::Columns(answers.iter().map(|answer| column(view, item, answer, marked.next())).collect()));
+    if extent == Extent::AllRuns && shown.len() < members.len() {
+        blocks.push(Block::Caption(
+            format!(
+                "{} more runs are not shown. Choose one as the candidate to see its answer.",
+                members.len() - shown.len()
+            )
+            .into(),
+        ));
+    }
+    blocks
+}
+
+fn answer(view: &View, member: usize, item: usize) -> Answer {
+    let rows = view.study.group.trials(member, item).take(MOST_TRIALS).collect_vec();
+    let mut trials = rows.iter().map(|&row| (row, TrialText::default())).collect_vec();
+    view.study.memo.text.read(view.study.group.run(member), &rows, &mut |row, text| trials[row - rows[0]].1 = text);
+    Answer { member, trials }
+}
+
+/// Each run's probability for each choice, and whether the gold one is known.
+fn choices(view: &View, item: usize, answers: &[Answer]) -> Option<(Table, bool)> {
+    let group = &view.study.group;
+    let first_rows = || {
+        answers.iter().filter_map(|answer| {
+            Some((answer.member, &group.run(answer.member).rows, group.trials(answer.member, item).next()?))
+        })
+    };
+    let weighed =
+        first_rows().filter_map(|(member, rows, row)| Some((member, probabilities(rows.choices(row))?))).collect_vec();
+    let gold = first_rows().find_map(|(_, rows, row)| rows.gold(row)).map(|gold| gold as usize);
+    let texts = answers
+        .iter()
+        .flat_map(|answer| &answer.trials)
+        .map(|(_, text)| &text.choices[..])
+        .find(|choices| !choices.is_empty())
+        .unwrap_or_default();
+    let count = weighed.iter().map(|(_, shares)| shares.len()).chain([texts.len()]).max().filter(|&count| count > 0)?;
+    let rows =
+        (0..count).map(|choice| {
+            let text = texts.get(choice).cloned().unwrap_or_else(|| format!("choice {}", choice + 1));
+            let label =
+                if gold == Some(choice) { strong(text) + plain("  ✓ target").ink(Ink::Good) } else { plain(text) };
+            let cells =
+                weighed.iter().map(|(member, shares)| {
+                    let Some(&share) = shares.get(choice) else { return Cell::default() };
+                    let text = plain(format!("{}%", fixed(share * 100.0, 1)))
+                        .style(if likeliest(shares) == Some(choice) { Style::Strong } else { Style::Regular });
+                    Cell::number(share, text).mark(Mark::Wash { ink: view.ink(*member), strength: share })
+                });
+            std::iter::once(label.into()).chain(cells).collect()
+        });
+    let columns = std::iter::once(Column::words("Choice"))
+        .chain(weighed.iter().map(|(member, _)| Column::numbers(view.label(*member))))
+        .collect();
+    Some((Table::new("Choices and their probabilities", columns, rows), gold.is_some()))
+}
+
+/// The two outputs, with the words that only one of them has marked.
+fn diff(before: &str, after: &str) -> Option<[Text; 2]> {
+    if before.is_empty() || after.is_empty() || before.len() + after.len() > LONGEST_DIFF {
+        return None;
+    }
+    let changes = similar::utils::diff_words(Algorithm::Myers, before, after);
+    let side = |own: ChangeTag| {
+        let kept = changes.iter().filter(|(tag, _)| [ChangeTag::Equal, own].contains(tag));
+        kept.fold(Text::default(), |text, &(tag, words)| {
+            text + if tag == own { plain(words).style(Style::Highlight).ink(Ink::Warning) } else { plain(words) }
+        })
+    };
+    Some([side(ChangeTag::Delete), side(ChangeTag::Insert)])
+}
+
+/// `marked` stands for the first trial's output.
+fn column(view: &View, item: usize, answer: &Answer, mut marked: Option<Text>) -> Vec<Block> {
+    let (member, yardstick) = (answer.member, &view.study.yardstick);
+    let rows = &view.study.group.run(member).rows;
+    let total = view.study.group.trials(member, item).len();
+    let mut blocks = vec![Block::Paragraph(
+        view.label(member)
+            + "  "
+            + if total == 0 { muted("lacks this item") } else { list::outcome(view, member, item) },
+    )];
+    for (number, (row, text)) in answer.trials.iter().enumerate() {
+        let scores = rows
+            .scores
+            .iter()
+            .filter(|(name, _)| total > 1 || **name != yardstick.name)
+            .filter_map(|(name, column)| Some(format!("{name} {}", brief(column.get(*row)?))));
+        let measures = rows
+            .measures
+            .iter()
+            .filter(|(name, _)| *name != measure::PROMPT_LENGTH)
+            .filter_map(|(name, column)| Some(format!("{} {name}", brief(column.get(*row)?))));
+        let facts =
+            (total > 1).then(|| format!("Trial {}", number + 1)).into_iter().chain(scores).chain(measures).join(" · ");
+        let body = marked.take().unwrap_or_else(|| plain(&text.output));
+        match (body.is_empty(), facts.is_empty()) {
+            (false, _) => blocks.push(Block::Passage { label: muted(facts), body, copy: false }),
+            (true, false) => blocks.push(Block::Caption(facts.into())),
+            (true, true) => {}
+        }
+        blocks.extend(rows.error(*row).map(|error| Block::Warning(error.into())));
+        blocks.extend(text.notes.iter().map(|(label, note)| Block::Passage {
+            label: muted(label),
+            body: note.as_str().into(),
+            copy: false,
+        }));
+    }
+    blocks.extend(
+        (total > MOST_TRIALS).then(|| Block::Caption(format!("The first {MOST_TRIALS} of {total} trials.").into())),
+    );
+    blocks
+}
