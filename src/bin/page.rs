@@ -1,1 +1,3 @@
-fn main() {}
+fn main() {
+    abreast::web::ui::start();
+}

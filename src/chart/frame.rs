@@ -103,7 +103,7 @@ fn fit(axis: &Axis, zoom: Option<(f64, f64)>, values: impl Iterator<Item = f64>)
         match placed.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) {
             Some((low, high)) if low < high => {
                 let tight = Ruler { low, high, ..unit };
-                (if low == 0.0 { 0.0 } else { tight.value(-0.04) }, tight.value(1.04))
+                (if low >= 0.0 { tight.value(-0.04).max(0.0) } else { tight.value(-0.04) }, tight.value(1.04))
             }
             Some((only, _)) if logarithmic => (only / 2.0, only * 2.0),
             Some((only, _)) => (only - only.abs().max(1.0) / 2.0, only + only.abs().max(1.0) / 2.0),

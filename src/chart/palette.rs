@@ -37,6 +37,17 @@ impl Theme {
         })
     }
 
+    /// For areas. The inks that are dark enough for text would look muddy in a wash.
+    pub fn fill(self, ink: Ink) -> Rgb {
+        match ink {
+            Ink::Good => self.pick((0x0fa56f, 0x22b583)),
+            Ink::Bad => self.pick((0xee5230, 0xf0603f)),
+            Ink::Warning => self.pick((0xeba417, 0xe0a030)),
+            Ink::Muted => self.pick((0x949db0, 0x737d91)),
+            Ink::Plain | Ink::Series(_) => self.colour(ink),
+        }
+    }
+
     /// The background of a card, as in the style sheet.
     pub fn paper(self) -> Rgb {
         self.pick((0xffffff, 0x181c24))
@@ -51,7 +62,7 @@ impl Theme {
         let stops = if judged {
             [(0xc8500a, 0xee7433), (0xe9e6e1, 0x3a3f4a), (0x3f8fc5, 0x3d8bc9)]
         } else {
-            [(0xf0f5fb, 0x1d2634), (0x5ba3d4, 0x2f79b8), (0x0b2f66, 0xcfeaff)]
+            [(0xe6effa, 0x232f45), (0x5ba3d4, 0x2f79b8), (0x0b2f66, 0xcfeaff)]
         };
         let along = share.clamp(0.0, 1.0) * 2.0;
         let first = usize::from(along > 1.0);

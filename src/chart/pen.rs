@@ -3,7 +3,7 @@
 use plotters::style::{Color, FontDesc, RGBColor, ShapeStyle};
 use plotters_backend::text_anchor::{HPos, Pos, VPos};
 use plotters_backend::{BackendCoord, DrawingBackend, DrawingErrorKind, FontFamily, FontStyle, FontTransform};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthChar;
 
 use super::palette::{Marker, Rgb};
 
@@ -13,7 +13,7 @@ pub const UNITS: f64 = 8.0;
 
 const FONT: &str = "system-ui, sans-serif";
 const FONT_SIZE: f64 = 11.5;
-const LETTER_WIDTH: f64 = 6.9;
+const LETTER_WIDTH: f64 = 7.1;
 
 /// Pixels from the left and from the top.
 pub type Spot = (f64, f64);
@@ -83,7 +83,11 @@ fn units((x, y): Spot) -> BackendCoord {
 
 /// An estimate, so that a chart has the same layout on every back end.
 pub(super) fn text_width(text: &str) -> f64 {
-    text.width() as f64 * LETTER_WIDTH
+    text.chars().map(letter_width).sum()
+}
+
+fn letter_width(letter: char) -> f64 {
+    if " fijlrt.,:;'-/()".contains(letter) { 4.0 } else { letter.width().unwrap_or(0) as f64 * LETTER_WIDTH }
 }
 
 /// Cuts out the middle, since the names of checkpoints differ at the end.
@@ -94,7 +98,7 @@ pub(super) fn shorten(text: &str, room: f64) -> String {
     let fitting = |letters: &mut dyn Iterator<Item = char>| -> Vec<char> {
         let mut left = (room - LETTER_WIDTH) / 2.0;
         let fits = |letter: &char| {
-            left -= letter.width().unwrap_or(0) as f64 * LETTER_WIDTH;
+            left -= letter_width(*letter);
             left >= 0.0
         };
         letters.take_while(fits).collect()

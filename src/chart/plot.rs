@@ -97,7 +97,7 @@ impl Plot<'_> {
             }
             Guide::Zone { from, to, ink, label } => {
                 let (from, to) = (x.confine(x.pixel(*from)), x.confine(x.pixel(*to)));
-                pen.rectangle((from, top), (to, bottom), Paint(self.theme.colour(*ink), 0.11))?;
+                pen.rectangle((from, top), (to, bottom), Paint(self.theme.fill(*ink), 0.13))?;
                 let room = (to - from).abs() - 8.0;
                 if room < text_width(label) * 0.6 {
                     return Ok(());
@@ -168,7 +168,7 @@ impl Plot<'_> {
         let Frame { x, y, .. } = self.frame;
         // Bars of several series may overlap.
         let alone = self.viewing.series(self.chart).filter(|(_, other)| other.shape == Shape::Bars).count() == 1;
-        let paint = self.paint(series, if alone { 0.8 } else { 0.55 });
+        let paint = Paint(self.theme.fill(series.ink), self.paint(series, if alone { 0.8 } else { 0.55 }).1);
         for point in series.points.iter().filter(|point| self.frame.can_place(point)) {
             let (from, to) = point.x_ends.unwrap_or((point.x - 0.4, point.x + 0.4));
             let (from, to) = (x.pixel(from), x.pixel(to));

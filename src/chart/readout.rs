@@ -7,7 +7,7 @@ use super::ruler::Ruler;
 use crate::report::chart::{Axis, Chart, Height, Point, Series, Shape};
 use crate::report::text::Ink;
 
-const MOST_ENTRIES: usize = 10;
+const MOST_ENTRIES: usize = 6;
 
 /// A point, by its positions in the chart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

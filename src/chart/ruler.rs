@@ -71,6 +71,7 @@ impl Ruler {
             Ticks::Whole => self.multiples(round_step((self.high - self.low) / most).max(1.0)),
             Ticks::Named(names) => {
                 let step = ((self.high - self.low) / most).ceil().max(1.0);
+                let step = if step > 4.0 { round_step(step) } else { step };
                 let named = |tick: Tick| Some(Tick { label: name_at(names, tick.value)?.to_owned(), ..tick });
                 self.multiples(step).into_iter().filter_map(named).collect()
             }

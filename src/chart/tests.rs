@@ -69,7 +69,7 @@ fn dashes_carry_on_round_a_corner() {
 
 #[test]
 fn a_long_name_keeps_both_ends() {
-    assert_eq!(shorten("checkpoint-step-1000", 64.0), "chec…1000");
+    assert_eq!(shorten("checkpoint-step-1000", 66.0), "chec…1000");
 }
 
 #[test]

@@ -1,0 +1,90 @@
+//! Lists the files of a drop or a picker, each with its relative path.
+
+use futures::future::{FutureExt, LocalBoxFuture, join_all};
+use js_sys::{Array, Promise, Reflect};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
+
+use super::{assets, describe};
+
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<(String, Blob)>,
+    /// A sentence for each thing that the browser would not open.
+    pub refused: Vec<String>,
+}
+
+impl Listing {
+    fn of(path: String, opened: Result<Blob, JsValue>) -> Self {
+        match opened {
+            Ok(blob) => Self { files: vec![(path, blob)], refused: Vec::new() },
+            Err(error) => Self::refusal(&path, &error),
+        }
+    }
+
+    fn refusal(path: &str, error: &JsValue) -> Self {
+        let sentence = format!("{path} is left out, because the browser could not open it: {}", describe(error));
+        Self { files: Vec::new(), refused: vec![sentence] }
+    }
+
+    fn merge(parts: impl IntoIterator<Item = Self>) -> Self {
+        parts.into_iter().fold(Self::default(), |mut all, part| {
+            all.files.extend(part.files);
+            all.refused.extend(part.refused);
+            all
+        })
+    }
+}
+
+pub fn picked(list: &FileList) -> Listing {
+    Listing::merge((0..list.length()).filter_map(|index| list.get(index)).map(loose))
+}
+
+pub async fn example() -> Listing {
+    Listing::of("example.zip".to_owned(), assets::blob("example.zip").await)
+}
+
+/// The items are taken at once, since the browser empties `transfer` when the event ends.
+pub fn dropped(transfer: &DataTransfer) -> impl Future<Output = Listing> + use<> {
+    let items = transfer.items();
+    let walks = (0..items.length()).filter_map(|index| {
+        let item = items.get(index)?;
+        match item.webkit_get_as_entry() {
+            Ok(Some(entry)) if entry.is_directory() => Some(walk(entry)),
+            _ => Some(std::future::ready(loose(item.get_as_file().ok()??)).boxed_local()),
+        }
+    });
+    join_all(walks).map(Listing::merge)
+}
+
+fn loose(file: File) -> Listing {
+    let in_folder = Reflect::get(&file, &"webkitRelativePath".into()).ok().and_then(|path| path.as_string());
+    Listing::of(in_folder.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), Ok(file.into()))
+}
+
+fn walk(entry: FileSystemEntry) -> LocalBoxFuture<'static, Listing> {
+    Box::pin(async move {
+        let path = entry.full_path().trim_start_matches('/').to_owned();
+        if entry.is_file() {
+            let entry: FileSystemFileEntry = entry.unchecked_into();
+            let file = Promise::new(&mut |done, failed| entry.file_with_callback_and_callback(&done, &failed));
+            return Listing::of(path, JsFuture::from(file).await.map(JsCast::unchecked_into));
+        }
+        let reader = entry.unchecked_into::<FileSystemDirectoryEntry>().create_reader();
+        let mut parts = Vec::new();
+        // Chromium hands out a folder's entries 100 at a time, and an empty list at the end.
+        loop {
+            let entries = Promise::new(&mut |done, failed| {
+                if let Err(error) = reader.read_entries_with_callback_and_callback(&done, &failed) {
+                    let _ = failed.call1(&JsValue::NULL, &error);
+                }
+            });
+            match JsFuture::from(entries).await.map(JsCast::unchecked_into::<Array>) {
+                Ok(entries) if entries.length() == 0 => return Listing::merge(parts),
+                Ok(entries) => parts.extend(join_all(entries.iter().map(|entry| walk(entry.unchecked_into()))).await),
+                Err(error) => return Listing::refusal(&path, &error),
+            }
+        }
+    })
+}

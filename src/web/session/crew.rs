@@ -1,0 +1,121 @@
+//! The engine's worker and its readers, with all that the page remembers on their behalf.
+
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::Blob;
+
+use super::pool::Pool;
+use super::remote::{News, Remote};
+use crate::engine::{Job, Progress};
+use crate::files::BlobId;
+use crate::report::address::Address;
+use crate::web::assets::WorkerCode;
+use crate::web::message::Request;
+
+/// Posting a file takes the page thread a moment, so a large drop goes in parts.
+const FILES_IN_A_PART: usize = 1000;
+
+pub type Files = Rc<Vec<(String, Blob)>>;
+
+/// A request that the engine has not answered yet.
+#[derive(PartialEq)]
+pub enum Asked {
+    Add,
+    Finish,
+    Cancel,
+    Screen(Ticket),
+    Rows { identity: u64, start: usize },
+    Export,
+}
+
+/// What a screen was asked for.
+#[derive(Clone, PartialEq)]
+pub struct Ticket {
+    pub address: Address,
+    /// The session's count of drops and cancellations. A screen of an earlier revision is stale.
+    pub revision: u64,
+}
+
+pub struct Crew {
+    engine: Remote,
+    pub pool: Pool,
+    pub asked: VecDeque<Asked>,
+    /// As of the engine's last reply.
+    pub progress: Option<Progress>,
+    /// Drops that the engine has yet to get, and how much of the first it has.
+    unsent: VecDeque<Files>,
+    sent_of_first: usize,
+    blobs: HashMap<u32, Blob>,
+    next_blob: u32,
+}
+
+impl Crew {
+    pub fn start(code: &WorkerCode, from_engine: fn(News), from_reader: fn(usize, News)) -> Result<Self, JsValue> {
+        Ok(Self {
+            engine: Remote::start(code, from_engine)?,
+            pool: Pool::start(code.clone(), from_reader)?,
+            asked: VecDeque::new(),
+            progress: None,
+            unsent: VecDeque::new(),
+            sent_of_first: 0,
+            blobs: HashMap::new(),
+            next_blob: 0,
+        })
+    }
+
+    pub fn ask(&mut self, asked: Asked, request: &Request, attached: Vec<JsValue>) {
+        self.asked.push_back(asked);
+        self.engine.send(request, attached);
+    }
+
+    pub fn add(&mut self, files: Files) {
+        self.unsent.push_back(files);
+    }
+
+    /// The engine has not yet answered for a drop or a cancellation, so `progress` is out of date.
+    pub fn is_behind(&self) -> bool {
+        !self.unsent.is_empty() || self.asked.iter().any(|asked| matches!(asked, Asked::Add | Asked::Cancel))
+    }
+
+    pub fn cancel(&mut self) {
+        self.unsent.clear();
+        self.sent_of_first = 0;
+        self.pool.cancel();
+        self.ask(Asked::Cancel, &Request::Cancel, Vec::new());
+    }
+
+    pub fn progressed(&mut self, progress: Progress, jobs: Vec<Job>, kept: impl Iterator<Item = (BlobId, JsValue)>) {
+        self.progress = Some(progress);
+        self.blobs.extend(kept.map(|(id, blob)| (id.0, blob.unchecked_into())));
+        if !self.asked.contains(&Asked::Cancel) {
+            for job in jobs {
+                // The engine knows only the blobs that it was sent or has kept.
+                let blob = self.blobs[&job.blob.0].clone();
+                self.pool.add(job, blob);
+            }
+        }
+    }
+
+    /// Sends whatever can be sent now.
+    pub fn advance(&mut self) -> Result<(), JsValue> {
+        if let Some(files) = self.unsent.front().filter(|_| !self.asked.contains(&Asked::Add)).cloned() {
+            let (mut named, mut attached) = (Vec::new(), Vec::new());
+            for (path, blob) in files.iter().skip(self.sent_of_first).take(FILES_IN_A_PART) {
+                self.blobs.insert(self.next_blob, blob.clone());
+                named.push((path.clone(), BlobId(self.next_blob)));
+                attached.push(blob.into());
+                self.next_blob += 1;
+            }
+            self.sent_of_first += named.len();
+            let last = self.sent_of_first == files.len();
+            if last {
+                self.unsent.pop_front();
+                self.sent_of_first = 0;
+            }
+            self.ask(Asked::Add, &Request::Add { files: named, last }, attached);
+        }
+        self.pool.dispatch()
+    }
+}

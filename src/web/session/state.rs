@@ -1,0 +1,320 @@
+//! The session's state, and how each event changes it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::AbortHandle;
+use leptos::prelude::*;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{HtmlAnchorElement, Url};
+
+use super::crew::{Asked, Crew, Files, Ticket};
+use super::remote::News;
+use super::status::{Rows, Stage, Status, change};
+use super::update;
+use crate::engine::{Export, Phase, Progress};
+use crate::report::address::Address;
+use crate::report::screen::Screen;
+use crate::web::assets::{self, WorkerCode};
+use crate::web::describe;
+use crate::web::input::Listing;
+use crate::web::message::{Reply, Request};
+
+/// A provisional screen stands for this many times what it took to make, so that reading keeps most of the machine.
+const REST_FACTOR: f64 = 6.0;
+const SHORTEST_REST_MS: f64 = 700.0;
+
+pub struct Session {
+    status: Status,
+    code: Option<WorkerCode>,
+    crew: Option<Crew>,
+    /// No worker can be started, and a notice says why.
+    broken: bool,
+    /// Kept to be replayed to a new engine.
+    drops: Vec<Files>,
+    /// Drops whose folders are still being listed, by revision.
+    expected: BTreeMap<u64, AbortHandle>,
+    revision: u64,
+    /// The engine has died since the last drop.
+    has_died: bool,
+    /// A screen that killed the engine twice, and is not asked for again.
+    fatal: Option<Ticket>,
+    pub address: Address,
+    pub wanted_rows: Option<(u64, Range<usize>)>,
+    shown: Option<Shown>,
+    asked_at_ms: f64,
+    resting: bool,
+}
+
+struct Shown {
+    ticket: Ticket,
+    progress: Progress,
+    drawn: bool,
+}
+
+impl Session {
+    pub fn new(status: Status) -> Self {
+        Self {
+            status,
+            code: None,
+            crew: None,
+            broken: false,
+            drops: Vec::new(),
+            expected: BTreeMap::new(),
+            revision: 0,
+            has_died: false,
+            fatal: None,
+            address: Address::default(),
+            wanted_rows: None,
+            shown: None,
+            asked_at_ms: 0.0,
+            resting: false,
+        }
+    }
+
+    pub fn loaded(&mut self, code: Result<WorkerCode, JsValue>) {
+        match code {
+            Ok(code) => self.code = Some(code),
+            Err(error) => self.give_up(&describe(&error)),
+        }
+        self.replace_crew();
+    }
+
+    pub fn expect_drop(&mut self, listing: AbortHandle) -> u64 {
+        self.revision += 1;
+        self.expected.insert(self.revision, listing);
+        self.revision
+    }
+
+    pub fn add(&mut self, number: u64, Listing { files, refused }: Listing) {
+        self.expected.remove(&number);
+        self.revision += 1;
+        if files.is_empty() && refused.is_empty() {
+            self.status
+                .notify("That held no files. Add a folder of runs, its files, or an archive of them.".to_owned());
+        }
+        refused.into_iter().for_each(|sentence| self.status.notify(sentence));
+        if !files.is_empty() {
+            let files = Rc::new(files);
+            self.crew.iter_mut().for_each(|crew| crew.add(files.clone()));
+            self.drops.push(files);
+            self.has_died = false;
+        }
+    }
+
+    pub fn cancel(&mut self) {
+        self.stop_listing();
+        match &mut self.crew {
+            Some(crew) => crew.cancel(),
+            None => self.drops.clear(),
+        }
+    }
+
+    pub fn start_over(&mut self) {
+        self.stop_listing();
+        self.drops.clear();
+        self.status.notices.set(Vec::new());
+        self.has_died = false;
+        self.replace_crew();
+    }
+
+    pub fn export(&mut self, kind: Export) {
+        if let Some(crew) = &mut self.crew {
+            crew.ask(Asked::Export, &Request::Export(self.address.clone(), kind), Vec::new());
+        }
+    }
+
+    /// Sends what can be sent, and publishes where things stand.
+    pub fn advance(&mut self) {
+        if let Some(Err(error)) = self.crew.as_mut().map(Crew::advance) {
+            self.give_up(&describe(&error));
+        }
+        self.ask_for_screen();
+        self.ask_for_rows();
+
+        let stage = self.stage();
+        if stage == Stage::Empty && self.shown.take().is_some() {
+            self.status.screen.set(None);
+        }
+        let in_sight = self.shown.as_ref().is_none_or(|shown| shown.drawn && shown.ticket.address == self.address);
+        change(self.status.waiting, !in_sight && !self.is_fatal());
+        change(self.status.bytes, self.progress().map_or((0, 0), |now| (now.done_bytes, now.total_bytes)));
+        change(self.status.stage, stage);
+    }
+
+    fn ticket(&self) -> Ticket {
+        Ticket { address: self.address.clone(), revision: self.revision }
+    }
+
+    fn is_fatal(&self) -> bool {
+        self.fatal.as_ref().is_some_and(|fatal| *fatal == self.ticket())
+    }
+
+    /// The engine's progress, once it knows of every drop.
+    fn progress(&self) -> Option<&Progress> {
+        self.crew.as_ref().filter(|crew| self.expected.is_empty() && !crew.is_behind())?.progress.as_ref()
+    }
+
+    /// What the reader can see: the engine's phase counts only when its screen has been drawn.
+    fn stage(&self) -> Stage {
+        if self.drops.is_empty() && self.expected.is_empty() {
+            return Stage::Empty;
+        }
+        let shown = self.shown.as_ref().filter(|shown| shown.ticket.revision == self.revision);
+        match (self.progress().map(|now| &now.phase), shown.map(|shown| (&shown.progress.phase, shown.drawn))) {
+            _ if self.broken => Stage::Failed,
+            (Some(Phase::Empty), _) => Stage::Empty,
+            (Some(Phase::Complete | Phase::Failed), _) if self.is_fatal() => Stage::Failed,
+            (None, _) | (_, None | Some((Phase::Empty | Phase::Reading, _))) => Stage::Reading,
+            (_, Some((_, false))) => self.status.stage.get_untracked(),
+            (_, Some((Phase::Provisional, _))) => Stage::Provisional,
+            (_, Some((Phase::Complete, _))) => Stage::Complete,
+            (_, Some((Phase::Failed, _))) => Stage::Failed,
+        }
+    }
+
+    /// Only one screen is asked for at a time, so a burst of changes costs one more.
+    fn ask_for_screen(&mut self) {
+        let Some(now) = self.progress() else { return };
+        let ticket = self.ticket();
+        let due = match (&now.phase, &self.shown) {
+            (Phase::Empty, _) | (Phase::Reading, None) => false,
+            (Phase::Reading, Some(shown)) => shown.ticket.address != ticket.address,
+            (_, None) => true,
+            (_, Some(shown)) if shown.ticket != ticket || shown.progress.phase != now.phase => true,
+            (phase, Some(shown)) => {
+                shown.progress.edition != now.edition && !(self.resting && *phase == Phase::Provisional)
+            }
+        };
+        let allowed = due && !self.is_fatal();
+        let idle = |crew: &&mut Crew| !crew.asked.iter().any(|asked| matches!(asked, Asked::Screen(_)));
+        if let Some(crew) = self.crew.as_mut().filter(|_| allowed).filter(idle) {
+            crew.ask(Asked::Screen(ticket), &Request::Screen(self.address.clone()), Vec::new());
+            self.asked_at_ms = js_sys::Date::now();
+        }
+    }
+
+    fn ask_for_rows(&mut self) {
+        let idle = |crew: &&mut Crew| !crew.asked.iter().any(|asked| matches!(asked, Asked::Rows { .. }));
+        if let (Some(crew), Some(shown)) = (self.crew.as_mut().filter(idle), &self.shown)
+            && let Some((identity, range)) = self.wanted_rows.take()
+        {
+            let asked = Asked::Rows { identity, start: range.start };
+            crew.ask(asked, &Request::Rows(shown.ticket.address.clone(), range), Vec::new());
+        }
+    }
+
+    fn hear_reader(&mut self, seat: usize, news: News) {
+        if let Some(crew) = &mut self.crew
+            && let Some((ids, outcomes)) = crew.pool.receive(seat, news)
+        {
+            crew.ask(Asked::Finish, &Request::Finish(ids), outcomes);
+        }
+    }
+
+    fn hear_engine(&mut self, news: News) {
+        let Some(crew) = &mut self.crew else { return };
+        let asked = crew.asked.pop_front();
+        let (reply, attached) = match news {
+            News::Reply(reply, attached) => (reply, attached),
+            News::Died(cause) => return self.recover(asked, &cause),
+        };
+        match (reply, asked) {
+            (Reply::Progressed { progress, jobs, kept }, asked) => {
+                // A cancellation that leaves nothing must not come back in a replay.
+                if asked == Some(Asked::Cancel) && progress.phase == Phase::Empty && !crew.is_behind() {
+                    self.drops.clear();
+                }
+                crew.progressed(progress, jobs, kept.into_iter().zip(attached));
+            }
+            (Reply::Screen(screen, progress), Some(Asked::Screen(ticket))) => {
+                crew.progress = Some(progress);
+                if ticket == self.ticket() {
+                    self.show(screen, Shown { ticket, progress, drawn: false });
+                }
+            }
+            (Reply::Rows(rows), Some(Asked::Rows { identity, start })) => {
+                self.status.rows.set(Rows { identity, start, rows });
+            }
+            (Reply::Download { name, mime }, _) => {
+                if let Err(error) = save(&name, &mime, &attached[0]) {
+                    self.status.notify(format!("{name} could not be saved: {}", describe(&error)));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn show(&mut self, screen: Screen, shown: Shown) {
+        if shown.progress.phase == Phase::Provisional && !self.resting {
+            self.resting = true;
+            let rest_ms = ((js_sys::Date::now() - self.asked_at_ms) * REST_FACTOR).max(SHORTEST_REST_MS);
+            later(rest_ms, |session| session.resting = false);
+        }
+        self.shown = Some(shown);
+        self.status.screen.set(Some(Arc::new(screen)));
+        // Leptos draws in microtasks, which all run before a timer does.
+        later(0.0, |session| session.shown.iter_mut().for_each(|shown| shown.drawn = true));
+    }
+
+    /// Starts a new engine and replays the drops. At a second death, what the engine was doing is given up.
+    fn recover(&mut self, doing: Option<Asked>, cause: &str) {
+        let again = std::mem::replace(&mut self.has_died, true);
+        let outcome = match doing {
+            None if again => return self.give_up(cause),
+            Some(Asked::Screen(ticket)) if again => {
+                self.fatal = Some(Ticket { revision: self.revision + 1, ..ticket });
+                "This view cannot be shown; go back, or choose another."
+            }
+            Some(Asked::Add | Asked::Finish) if again => {
+                self.drops.pop();
+                "The files that were added last are left out; try adding fewer at a time."
+            }
+            _ => "It was started again, with the same files.",
+        };
+        self.status.notify(format!("The worker that holds the report stopped ({cause}). {outcome}"));
+        self.revision += 1;
+        self.replace_crew();
+    }
+
+    fn replace_crew(&mut self) {
+        let Some(code) = &self.code else { return };
+        let from_engine = |news| update(|session| session.hear_engine(news)).unwrap_or_default();
+        let from_reader = |seat, news| update(|session| session.hear_reader(seat, news)).unwrap_or_default();
+        self.crew = None;
+        match Crew::start(code, from_engine, from_reader) {
+            Ok(mut crew) => {
+                self.drops.iter().for_each(|files| crew.add(files.clone()));
+                (self.crew, self.broken) = (Some(crew), false);
+            }
+            Err(error) => self.give_up(&describe(&error)),
+        }
+    }
+
+    fn give_up(&mut self, cause: &str) {
+        (self.crew, self.broken) = (None, true);
+        self.status.notify(format!("abreast cannot start its workers ({cause}). Reload the page to try again."));
+    }
+
+    fn stop_listing(&mut self) {
+        std::mem::take(&mut self.expected).values().for_each(AbortHandle::abort);
+        self.revision += 1;
+    }
+}
+
+fn later(milliseconds: f64, event: fn(&mut Session)) {
+    set_timeout(move || update(event).unwrap_or_default(), Duration::from_millis(milliseconds as u64));
+}
+
+fn save(name: &str, mime: &str, bytes: &JsValue) -> Result<(), JsValue> {
+    let url = assets::object_url(bytes, mime)?;
+    let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    anchor.set_href(&url);
+    anchor.set_download(name);
+    anchor.click();
+    set_timeout(move || drop(Url::revoke_object_url(&url)), Duration::from_secs(60));
+    Ok(())
+}

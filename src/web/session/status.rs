@@ -1,0 +1,73 @@
+//! What the session tells the page.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use crate::report::screen::Screen;
+use crate::report::table::ListRow;
+
+/// The values of `<body data-state>`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Stage {
+    #[default]
+    Empty,
+    Reading,
+    Provisional,
+    Complete,
+    Failed,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Empty => "empty",
+            Self::Reading => "reading",
+            Self::Provisional => "provisional",
+            Self::Complete => "complete",
+            Self::Failed => "failed",
+        }
+    }
+
+    pub fn is_reading(self) -> bool {
+        matches!(self, Self::Reading | Self::Provisional)
+    }
+}
+
+/// A stretch of a long list.
+#[derive(Clone, Default, PartialEq)]
+pub struct Rows {
+    pub identity: u64,
+    pub start: usize,
+    pub rows: Vec<ListRow>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Status {
+    pub stage: RwSignal<Stage>,
+    /// Bytes read, and bytes to read.
+    pub bytes: RwSignal<(u64, u64)>,
+    pub screen: RwSignal<Option<Arc<Screen>>>,
+    /// The screen in sight is not yet the one that the address names.
+    pub waiting: RwSignal<bool>,
+    pub rows: RwSignal<Rows>,
+    /// What went wrong outside the engine, until the reader dismisses it.
+    pub notices: RwSignal<Vec<String>>,
+}
+
+impl Status {
+    pub fn notify(self, sentence: String) {
+        self.notices.update(|notices| {
+            if !notices.contains(&sentence) {
+                notices.push(sentence);
+            }
+        });
+    }
+}
+
+/// Sets a signal without waking its readers for nothing.
+pub fn change<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) {
+    if signal.with_untracked(|old| *old != value) {
+        signal.set(value);
+    }
+}

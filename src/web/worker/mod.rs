@@ -1,0 +1,118 @@
+//! Inside a worker. Whether it holds the engine or reads depends only on what it is asked.
+
+mod prefetch;
+mod store;
+
+use std::rc::Rc;
+
+use futures::StreamExt;
+use futures::channel::mpsc;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent};
+
+use self::prefetch::Prefetch;
+use self::store::BlobStore;
+use super::message::{self, Parcel, Reply, Request};
+use crate::engine::{self, Engine, Job};
+use crate::files::Dropped;
+
+type Batch = Vec<(Job, Blob, Option<Prefetch>)>;
+
+pub fn start() {
+    super::throw_on_panic();
+    let (batches, mut waiting) = mpsc::unbounded::<Batch>();
+    spawn_local(async move {
+        while let Some(batch) = waiting.next().await {
+            post(&work(batch).await);
+        }
+    });
+
+    let store = Rc::new(BlobStore::default());
+    let mut host = Host { engine: Engine::new(store.clone()), store, arriving: Vec::new(), batches };
+    let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event| {
+        let (request, attached) = message::unpack(&event);
+        host.answer(request, attached).iter().for_each(post);
+    });
+    scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+}
+
+struct Host {
+    engine: Engine,
+    store: Rc<BlobStore>,
+    /// The parts of a drop that have come so far.
+    arriving: Vec<Dropped>,
+    batches: mpsc::UnboundedSender<Batch>,
+}
+
+impl Host {
+    /// `Work` is answered later, when it is done.
+    fn answer(&mut self, request: Request, attached: Vec<JsValue>) -> Option<Parcel> {
+        let blobs = attached.iter().map(|blob| blob.clone().unchecked_into::<Blob>());
+        Some(match request {
+            Request::Add { files, last } => {
+                for ((path, id), blob) in files.into_iter().zip(blobs) {
+                    self.arriving.push(Dropped { path, size: blob.size() as u64, blob: id });
+                    self.store.insert(id, blob);
+                }
+                if last {
+                    self.engine.add(std::mem::take(&mut self.arriving));
+                }
+                self.progressed()
+            }
+            Request::Finish(ids) => {
+                for (id, outcome) in ids.into_iter().zip(&attached) {
+                    self.engine.finish(id, message::detach_outcome(outcome));
+                }
+                self.progressed()
+            }
+            Request::Cancel => {
+                self.arriving.clear();
+                self.engine.cancel();
+                self.progressed()
+            }
+            Request::Screen(address) => {
+                message::pack(&Reply::Screen(self.engine.screen(&address), self.engine.progress()), [])
+            }
+            Request::Rows(address, range) => message::pack(&Reply::Rows(self.engine.rows(&address, range)), []),
+            Request::Export(address, kind) => {
+                let file = self.engine.export(&address, kind);
+                let reply = Reply::Download { name: file.name, mime: file.mime };
+                message::pack(&reply, [message::buffer(&file.bytes)])
+            }
+            Request::Work(jobs) => {
+                // The browser fetches these bytes while the batch before this one is being decoded.
+                let start = |(job, blob): (Job, Blob)| {
+                    let prefetch = Prefetch::start(&blob, &job.wants);
+                    (job, blob, prefetch)
+                };
+                self.batches.unbounded_send(jobs.into_iter().zip(blobs).map(start).collect()).unwrap_throw();
+                return None;
+            }
+        })
+    }
+
+    fn progressed(&mut self) -> Parcel {
+        let jobs = self.engine.take_jobs();
+        let (kept, blobs): (Vec<_>, Vec<_>) = self.store.take_kept().into_iter().unzip();
+        let reply = Reply::Progressed { progress: self.engine.progress(), jobs, kept };
+        message::pack(&reply, blobs.into_iter().map(JsValue::from))
+    }
+}
+
+async fn work(batch: Batch) -> Parcel {
+    let mut outcomes = Vec::new();
+    for (job, blob, prefetch) in batch {
+        let store = BlobStore::for_job(job.blob, blob, prefetch).await;
+        outcomes.push(message::attach_outcome(engine::work(&store, &job.payload)));
+    }
+    message::pack(&Reply::Worked, outcomes)
+}
+
+fn post(parcel: &Parcel) {
+    scope().post_message_with_transfer(&parcel.content, &parcel.transfer).unwrap_throw();
+}
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}

@@ -1,0 +1,85 @@
+//! Fetches a job's bytes in the background, before the job asks for them.
+//!
+//! Measured in Chromium: reads that overlap are quicker than `FileReaderSync`, and a large read into a buffer that is
+//! used again takes half the time of one into a new buffer, whose every page must first be faulted in.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use js_sys::{ArrayBuffer, Uint8Array};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::{JsFuture, future_to_promise};
+use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
+
+/// A job that wants more than this reads it piece by piece.
+const LARGEST: u64 = 32 << 20;
+/// Smaller reads gain nothing from a reused buffer. Buffers are multiples of this, so that they fit again.
+const LARGE: u32 = 1 << 20;
+const MOST_SPARE_BUFFERS: usize = 2;
+
+thread_local! {
+    static SPARE: RefCell<Vec<ArrayBuffer>> = const { RefCell::new(Vec::new()) };
+}
+
+pub struct Prefetch {
+    pub start: u64,
+    /// Gives a `Uint8Array`.
+    bytes: JsFuture,
+}
+
+impl Prefetch {
+    pub fn start(blob: &Blob, range: &Range<u64>) -> Option<Self> {
+        if range.is_empty() || range.end - range.start > LARGEST {
+            return None;
+        }
+        Some(Self { start: range.start, bytes: future_to_promise(read(slice(blob, range).ok()?)).into() })
+    }
+
+    /// A failure is ignored: the job's own read then meets the error and reports it.
+    pub async fn bytes(self) -> Option<Uint8Array> {
+        self.bytes.await.ok().map(JsCast::unchecked_into)
+    }
+}
+
+/// Takes back what `Prefetch::bytes` gave.
+pub fn recycle(bytes: &Uint8Array) {
+    SPARE.with_borrow_mut(|spare| {
+        if bytes.length() >= LARGE {
+            spare.push(bytes.buffer());
+            spare.sort_by_key(|buffer| std::cmp::Reverse(buffer.byte_length()));
+            spare.truncate(MOST_SPARE_BUFFERS);
+        }
+    });
+}
+
+/// Making a slice is itself a call to the browser's process, which a whole file can do without.
+pub fn slice(blob: &Blob, range: &Range<u64>) -> Result<Blob, JsValue> {
+    if range.start == 0 && range.end as f64 >= blob.size() {
+        return Ok(blob.clone());
+    }
+    blob.slice_with_f64_and_f64(range.start as f64, range.end as f64)
+}
+
+async fn read(blob: Blob) -> Result<JsValue, JsValue> {
+    let length = blob.size() as u32;
+    // Not every browser's blobs can be read into a given buffer.
+    let Some(Ok(reader)) = (length >= LARGE).then(|| ReadableStreamByobReader::new(&blob.stream())) else {
+        return Ok(Uint8Array::new(&JsFuture::from(blob.array_buffer()).await?).into());
+    };
+    let spare = SPARE.with_borrow_mut(|spare| spare.pop_if(|buffer| buffer.byte_length() > length));
+    // With room to spare, the last read can find the end of the stream, and any error that comes with it.
+    let mut buffer = spare.unwrap_or_else(|| ArrayBuffer::new((length + 1).next_multiple_of(LARGE)));
+    let mut filled = 0;
+    loop {
+        let room = Uint8Array::new_with_byte_offset(&buffer, filled);
+        let result: ReadableStreamReadResult =
+            JsFuture::from(reader.read_with_array_buffer_view(&room)).await?.unchecked_into();
+        let part: Uint8Array = result.get_value().dyn_into()?;
+        // Each read moves the memory into a new buffer object.
+        buffer = part.buffer();
+        filled += part.length();
+        if result.get_done() == Some(true) {
+            return Ok(Uint8Array::new_with_byte_offset_and_length(&buffer, 0, filled).into());
+        }
+    }
+}
