@@ -1,0 +1,40 @@
+import { copyFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { gzipSync } from "node:zlib";
+import { expect } from "@playwright/test";
+import { add, commandLineReport, expectState, models, pageReport, runNames, scratch, site, test } from "./support.js";
+
+test("the example is fetched only on a click, and nothing else is fetched while reading", async ({ page, home, requests }) => {
+  const fetched = () => requests.filter((address) => address.startsWith(home)).map((address) => address.split("-").pop());
+  await add(page, join(models, "gpt2"));
+  expect(fetched().slice(1).sort()).toEqual(["page.wasm", "worker.js", "worker.wasm"]);
+  await page.reload();
+  await page.getByRole("button", { name: "Try an example" }).click();
+  await expectState(page, "complete");
+  expect(fetched().filter((name) => name === "example.zip")).toHaveLength(1);
+  expect(runNames(await pageReport(page))).toEqual(runNames(commandLineReport(models)));
+});
+
+test("the download stays within its budget", async ({ page }) => {
+  const gzipped = (path) => gzipSync(readFileSync(join(site, path))).length;
+  const asset = async (name) => gzipped(await page.locator(`meta[name="asset:${name}"]`).getAttribute("content"));
+  const landing = gzipped("index.html") + (await asset("page.wasm"));
+  expect(landing).toBeLessThan(500_000);
+  expect(landing + (await asset("worker.js")) + (await asset("worker.wasm"))).toBeLessThan(1_500_000);
+});
+
+test("the single file works alone, from disk, with the network off", async ({ page, context, requests }) => {
+  const copy = scratch("alone/abreast.html");
+  copyFileSync(join(site, "abreast.html"), copy);
+  await page.goto(pathToFileURL(copy).href);
+  await context.setOffline(true);
+  requests.length = 0;
+  await page.reload();
+  await add(page, models);
+  expect(await pageReport(page)).toEqual(commandLineReport(models));
+  await page.reload();
+  await page.getByRole("button", { name: "Try an example" }).click();
+  await expectState(page, "complete");
+  expect(requests.filter((address) => !/^(blob|data):/.test(address) && !address.includes("abreast.html"))).toEqual([]);
+});
