@@ -35,8 +35,14 @@ pub fn main() -> ExitCode {
 
 /// Reads everything under the paths, on this many threads.
 pub fn read(paths: &[PathBuf], threads: Option<usize>) -> Result<Engine, String> {
+    read_as(paths, threads, &Address::default())
+}
+
+/// Like `read`, with the read options of an address.
+pub fn read_as(paths: &[PathBuf], threads: Option<usize>, address: &Address) -> Result<Engine, String> {
     let disk = Disk::default();
     let mut engine = Engine::new(Rc::new(disk.clone()));
+    engine.read_as(address);
     engine.add(disk.gather(paths)?);
     threads::finish_reading(&mut engine, &disk, threads);
     Ok(engine)
@@ -77,6 +83,6 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
 
 fn prepare(inputs: &arguments::Inputs) -> Result<(Engine, Address), String> {
     let address = inputs.address();
-    let mut engine = read(&inputs.paths, inputs.threads.map(usize::from))?;
+    let mut engine = read_as(&inputs.paths, inputs.threads.map(usize::from), &address)?;
     engine.refusal(&address).map_or(Ok((engine, address)), Err)
 }

@@ -13,7 +13,9 @@ use itertools::Itertools;
 
 use super::{Job, Phase, Progress};
 use crate::files::{Damage, Dropped, File, FileId, Problem, Store, Tree};
-use crate::formats::{Context, FORMATS, Order, Outbox, Published, Reading, Recognise, Recognition, Survey};
+use crate::formats::{
+    Context, FORMATS, Order, Outbox, Published, ReadOptions, Reading, Recognise, Recognition, Survey,
+};
 use crate::run::Run;
 use crate::views::FileAccount;
 
@@ -36,6 +38,7 @@ pub struct Intake {
     recognised: Rc<RefCell<BTreeMap<FileId, Recognition>>>,
     /// Whether the readings are still to be planned for the last drop.
     unplanned: bool,
+    options: ReadOptions,
     /// By format, files and variant.
     readings: BTreeMap<(usize, Vec<FileId>, String), Task>,
     unneeded: HashSet<FileId>,
@@ -65,6 +68,7 @@ impl Intake {
             looks: Vec::new(),
             recognised: Rc::default(),
             unplanned: false,
+            options: ReadOptions::new(),
             readings: BTreeMap::new(),
             unneeded: HashSet::new(),
             abandoned: HashSet::new(),
@@ -92,6 +96,19 @@ impl Intake {
             }
         });
         self.looks.push(look);
+        self.unplanned = true;
+        self.advance();
+    }
+
+    /// Other options plan the readings again, and those whose variant changes start afresh.
+    pub fn set_options(&mut self, options: ReadOptions) {
+        if options == self.options {
+            return;
+        }
+        self.options = options;
+        if !self.is_busy() {
+            (self.done_bytes, self.total_bytes) = (0, 0);
+        }
         self.unplanned = true;
         self.advance();
     }
@@ -132,7 +149,7 @@ impl Intake {
                 .sorted_by_key(|(file, _)| &file.path)
                 .collect_vec();
             for Reading { files, unneeded, variant, start } in
-                (format.plan)(&found, &Survey { tree: &tree, claimed: &claimed })
+                (format.plan)(&found, &Survey { tree: &tree, claimed: &claimed, options: &self.options })
             {
                 claimed.extend(files.iter().chain(&unneeded));
                 self.unneeded.extend(unneeded);

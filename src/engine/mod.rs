@@ -100,7 +100,12 @@ impl Engine {
         self.intake.add(files);
     }
 
-    /// The jobs that have come up since the last call. Finishing one may bring up more.
+    /// Takes up the address's read options, as every call with an address does.
+    pub fn read_as(&mut self, address: &Address) {
+        self.intake.set_options(choices::read_options(address));
+    }
+
+    /// The jobs that have come up since the last call. Finishing one may bring up more, and so may a new address.
     pub fn take_jobs(&mut self) -> Vec<Job> {
         self.intake.take_jobs()
     }
@@ -119,6 +124,7 @@ impl Engine {
     }
 
     pub fn screen(&mut self, address: &Address) -> Screen {
+        self.read_as(address);
         let fresh = self.analysed.as_ref().is_none_or(|analysed| analysed.edition != self.progress().edition);
         let inputs = self.inputs(address);
         // `complete` promises the whole report, and the other views then open at once.
@@ -170,6 +176,7 @@ impl Engine {
 
     /// The analyses behind the views, for this address.
     pub fn inputs<'a>(&'a mut self, address: &'a Address) -> Inputs<'a> {
+        self.read_as(address);
         let Progress { edition, phase, .. } = self.progress();
         let (arrangement, choices) = (choices::arrangement(address), choices::choices(address));
         let analysed = match self.analysed.take().filter(|last| last.edition == edition) {

@@ -10,7 +10,7 @@ mod reader;
 mod recognition;
 
 pub use jobs::{Context, Job, JobKind, Order, Outbox, Published, Urgency, work};
-pub use reader::{Format, Reader, Reading, Record, Survey};
+pub use reader::{Format, ReadOptions, Reader, Reading, Record, Survey};
 pub use recognition::{Probe, Recognise, Recognition};
 
 /// Earlier formats get the first claim on a file.

@@ -1,6 +1,6 @@
 //! What a format has to provide.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
@@ -46,7 +46,12 @@ pub struct Record<'a> {
 pub struct Survey<'a> {
     pub tree: &'a Tree,
     pub claimed: &'a HashSet<FileId>,
+    /// A reading that uses one of these puts it into its variant.
+    pub options: &'a ReadOptions,
 }
+
+/// The choices that change how files are read: the address's keys under `read.`, without that prefix.
+pub type ReadOptions = BTreeMap<String, String>;
 
 impl<'a> Survey<'a> {
     pub fn unclaimed(&self) -> impl Iterator<Item = &'a File> {

@@ -7,6 +7,7 @@ use crate::analysis::cast::Cast;
 use crate::analysis::depth::Averaging;
 use crate::analysis::filter::{Filter, Outcome};
 use crate::analysis::{Choices, Clustering, Study, Treatment};
+use crate::formats::ReadOptions;
 use crate::groups::Arrangement;
 use crate::stats::interval::Resampling;
 
@@ -31,6 +32,8 @@ pub mod key {
     pub const SHARED: &str = "shared.";
     pub const REMOVED: &str = "removed.";
     pub const NAME: &str = "name.";
+    /// Before the choices that change how files are read.
+    pub const READ: &str = "read.";
 
     /// Before the keys of a filter that recomputes the report.
     pub const FILTER: &str = "filter.";
@@ -52,6 +55,10 @@ pub const RESAMPLES: std::ops::RangeInclusive<u32> = Resampling::LIMITS.0..=Resa
 
 fn number(text: Option<&str>) -> Option<f64> {
     text?.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+pub fn read_options(address: &Address) -> ReadOptions {
+    address.under(key::READ).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
 }
 
 pub fn arrangement(address: &Address) -> Arrangement {
