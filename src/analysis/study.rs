@@ -150,6 +150,11 @@ impl Study {
         self.items.len() < self.group.items()
     }
 
+    /// How many of the items that pass the filter the member has.
+    pub fn held_by(&self, member: usize) -> usize {
+        self.items.iter().filter(|&&item| self.group.place(member, item as usize).is_some()).count()
+    }
+
     /// Whether the member has item scores that can be paired.
     pub fn has_scores(&self, member: usize) -> bool {
         !self.scores[member].is_empty()

@@ -79,7 +79,8 @@ impl Reader for Harness {
             ));
         }
         for (file, set) in case_files().filter(|(_, set)| runs().all(|(_, wanted)| wanted.hash != set.hash)) {
-            if runs().any(|(_, wanted)| wanted.name == set.name) {
+            let lacks_cases = |wanted: &CaseSet| case_files().all(|(_, set)| set.hash != wanted.hash);
+            if runs().any(|(_, wanted)| wanted.name == set.name && lacks_cases(wanted)) {
                 let (path, message) = (
                     file.path.clone(),
                     "It is not the case set that the runs used: its hash differs, so its tags and text are not used.",

@@ -53,7 +53,13 @@ pub(super) fn assign(entries: &mut [Entry], chosen: &BTreeMap<String, String>) {
         distinguish(&mut sources, Among::Namesakes, |about| phrase(&about.variant, &name));
     }
     for name in facts(|about| &about.protocol) {
-        distinguish(&mut sources, Among::Rivals, |about| phrase(&about.protocol, &name));
+        // What most runs on a benchmark do goes without saying.
+        let stated = all.iter().map(|about| (&about.benchmark, phrase(&about.protocol, &name))).counts();
+        let runs = all.iter().map(|about| &about.benchmark).counts();
+        distinguish(&mut sources, Among::Rivals, |about| {
+            let own = phrase(&about.protocol, &name);
+            own.clone().filter(|_| stated[&(&about.benchmark, own)] * 2 <= runs[&about.benchmark])
+        });
     }
     distinguish(&mut sources, Among::Rivals, |about| about.subset.clone());
     // Folders from the innermost outwards, and then the date, before file names, which often hold little else.

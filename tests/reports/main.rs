@@ -4,4 +4,12 @@
 
 mod support;
 
+mod choices;
+mod command_line;
 mod evalmetry;
+mod gate;
+mod harness;
+mod intake;
+mod lm_eval;
+mod synthetic;
+mod views;

@@ -82,7 +82,7 @@ pub fn read_csv(path: &Path) -> Vec<HashMap<String, String>> {
 }
 
 /// The files under `root`, by their paths from its parent.
-fn files(root: &Path) -> impl Iterator<Item = (String, PathBuf)> {
+pub fn files(root: &Path) -> impl Iterator<Item = (String, PathBuf)> {
     let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().map(Result::unwrap);
     let paths = entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path());
     paths.map(move |path| (path.strip_prefix(root.parent().unwrap()).unwrap().to_str().unwrap().to_owned(), path))

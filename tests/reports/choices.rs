@@ -1,0 +1,137 @@
+//! Verdicts, tolerances and pairing, on runs whose differences are known.
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::*;
+use crate::synthetic::*;
+
+fn compared(items: usize, wins: usize, losses: usize, address: &str) -> Value {
+    let scratch = Scratch::new();
+    let [before, after] = verdicts(items, wins, losses);
+    report(&[write_run(&scratch, "a", &before), write_run(&scratch, "b", &after)], address)["groups"][0]["comparisons"]
+        [0]
+    .clone()
+}
+
+#[test]
+fn intervals_are_the_methods_exact_values() {
+    for (items, wins, losses, ends) in
+        [(20, 0, 0, [-0.1364, 0.1364]), (44, 9, 2, [0.0, 0.3043]), (100, 12, 3, [0.0098, 0.1667])]
+    {
+        let comparison = compared(items, wins, losses, "");
+        assert_close(&comparison["interval"][0], ends[0], 0.0001);
+        assert_close(&comparison["interval"][1], ends[1], 0.0001);
+    }
+}
+
+#[test]
+fn verdicts_and_tolerances_follow_the_counts_the_direction_and_the_margin() {
+    for (items, wins, losses, address, expected) in [
+        (5, 0, 0, "margin=1", ["too-few", "unknown"]),
+        (9, 9, 0, "", ["too-few", "unknown"]),
+        (100, 0, 0, "", ["unclear", "unknown"]),
+        (100, 0, 0, "margin=0.05", ["unclear", "met"]),
+        (200, 0, 0, "", ["unclear", "met"]),
+        (100, 12, 3, "", ["better", "met"]),
+        (100, 0, 30, "", ["worse", "violated"]),
+        (100, 30, 0, "better.acc=lower", ["worse", "violated"]),
+        (100, 0, 30, "better.acc=lower", ["better", "met"]),
+    ] {
+        let comparison = compared(items, wins, losses, address);
+        assert_eq!([&comparison["verdict"], &comparison["tolerance"]], expected, "{items} {wins} {losses} {address}");
+    }
+}
+
+#[test]
+fn a_baseline_that_was_picked_for_being_best_takes_the_family_of_all_pairs() {
+    let mut engine = engine(&[fixture("evalmetry/models/main"), fixture("evalmetry/models/scoring-only")]);
+    let mut family = |address| json(&mut engine, address)["groups"][0]["comparisons"][0]["family"].clone();
+    assert_eq!([family(""), family("baseline=smollm2")], [6, 3]);
+}
+
+#[test]
+fn of_two_runs_the_earlier_is_the_baseline() {
+    let scratch = Scratch::new();
+    for (model, date) in [("a", 2000), ("b", 1000)] {
+        write_tasks(&scratch, model, "acc", &[("sums", &[1.0; 12])], |results| results["date"] = json!(date));
+    }
+    assert_eq!(report(&[scratch.path("runs")], "")["groups"][0]["baseline"], "b");
+}
+
+#[test]
+fn one_id_with_other_content_does_not_pair_and_another_prompt_does() {
+    let scratch = Scratch::new();
+    write_run(&scratch, "a", &[1.0; 50]);
+    edit_lines(&samples(&write_run(&scratch, "b", &[1.0; 50])), |records| {
+        records[..3].iter_mut().for_each(|record| record["doc"]["question"] = json!("Something else"));
+        records[10..14].iter_mut().for_each(|record| record["arguments"]["gen_args_0"]["arg_0"] = json!("Think hard."));
+    });
+    let group = &report(&[scratch.path("runs")], "")["groups"][0];
+    assert_eq!(group["comparisons"][0]["items"], 47);
+    assert_mentions(&group["warnings"], "not paired (3)");
+    assert_mentions(&group["warnings"], "prompt differs between runs for 4");
+}
+
+#[test]
+fn a_run_that_lacks_items_stays_in_its_group_down_to_four_fifths() {
+    for (kept, groups) in [(80, 1), (79, 2)] {
+        let scratch = Scratch::new();
+        let mut engine = engine(&[write_run(&scratch, "a", &[1.0; 100]), write_run(&scratch, "b", &vec![1.0; kept])]);
+        assert_eq!(list(&json(&mut engine, "")["groups"]).len(), groups);
+        assert_eq!(json(&mut engine, "shared=1")["groups"][0]["comparisons"][0]["items"], kept);
+        if groups == 1 {
+            assert_eq!(json(&mut engine, "")["groups"][0]["comparisons"][0]["verdict"], "depends-on-errors");
+        }
+    }
+}
+
+#[test]
+fn an_unbounded_metric_has_no_tolerance_until_it_is_given_one() {
+    let scratch = Scratch::new();
+    for (model, shift) in [("a", 0.0), ("b", 0.5), ("c", 0.0)] {
+        let scores: Vec<f64> = (0..200).map(|item| f64::from(item) + shift).collect();
+        write_tasks(&scratch, model, "reward", &[("sums", &scores)], |_| {});
+    }
+    let mut engine = engine(&[scratch.path("runs")]);
+    let open = &json(&mut engine, "baseline=a")["groups"][0]["comparisons"];
+    assert_eq!(
+        [&open[0]["verdict"], &open[0]["tolerance"], &open[1]["interval"]],
+        [&json!("better"), &json!("unknown"), &Value::Null]
+    );
+    assert_eq!(json(&mut engine, "baseline=a&margin=1")["groups"][0]["comparisons"][0]["tolerance"], "met");
+}
+
+fn figures(report: &Value) -> Value {
+    let group = &report["groups"][0];
+    json!([
+        list(&group["runs"]).iter().map(|run| [&run["score"], &run["interval"]]).collect::<Vec<_>>(),
+        group["comparisons"]
+    ])
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 12, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn swapping_flips_the_sign_and_order_and_threads_change_nothing(
+        pairs in prop::collection::vec((0..=7u8, 0..=7u8), 10..40),
+        continuous in any::<bool>(),
+        turn in 1..9usize,
+    ) {
+        let scratch = Scratch::new();
+        let score = |value: u8| if continuous { (f64::from(value) / 7.0).sqrt() } else { f64::from(value % 2) };
+        let (before, after): (Vec<f64>, Vec<f64>) = pairs.iter().map(|&(a, b)| (score(a), score(b))).unzip();
+        let (a, b) = (write_run(&scratch, "a", &before), write_run(&scratch, "b", &after));
+        let forward = report(&[&a, &b], "baseline=a&resamples=199");
+        let [one, other] = [&forward, &report(&[&a, &b], "baseline=b&resamples=199")].map(|report| report["groups"][0]["comparisons"][0].clone());
+        let negated = |value: &Value| json!(0.0 - value.as_f64().unwrap());
+        prop_assert_eq!(&one["interval"], &json!([negated(&other["interval"][1]), negated(&other["interval"][0])]));
+        prop_assert_eq!((&one["difference"], &one["p_value"], &one["better"]), (&negated(&other["difference"]), &other["p_value"], &other["worse"]));
+
+        edit_lines(&samples(&b), |records| records.rotate_left(turn));
+        edit_lines(&samples(&a), |records| records.reverse());
+        let mut shuffled = abreast::cli::read(&[b, a], Some(turn)).unwrap();
+        prop_assert_eq!(figures(&json(&mut shuffled, "baseline=a&resamples=199")), figures(&forward));
+    }
+}

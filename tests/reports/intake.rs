@@ -1,0 +1,128 @@
+//! Drops as the page makes them: several, in any order, and cancelled.
+
+use std::cell::RefCell;
+use std::io::{self, Read};
+use std::rc::Rc;
+
+use abreast::engine::{self, Engine, Phase};
+use abreast::files::{BlobId, Dropped, Store};
+use serde_json::json;
+
+use crate::support::*;
+
+#[derive(Default)]
+struct Memory(RefCell<Vec<Vec<u8>>>);
+
+impl Store for Memory {
+    fn read_at(&self, blob: BlobId, offset: u64, into: &mut [u8]) -> io::Result<()> {
+        self.0.borrow()[blob.0 as usize].get(offset as usize..).unwrap_or_default().read_exact(into)
+    }
+
+    fn keep(&self, bytes: &mut dyn Read) -> io::Result<(BlobId, u64)> {
+        let mut blob = Vec::new();
+        let size = bytes.read_to_end(&mut blob)?;
+        self.0.borrow_mut().push(blob);
+        Ok((BlobId(self.0.borrow().len() as u32 - 1), size as u64))
+    }
+}
+
+struct Page {
+    store: Rc<Memory>,
+    engine: Engine,
+    waiting: Vec<engine::Job>,
+}
+
+impl Page {
+    fn new() -> Self {
+        let store = Rc::new(Memory::default());
+        Self { engine: Engine::new(store.clone()), store, waiting: Vec::new() }
+    }
+
+    fn drop(&mut self, folder: &str, wanted: impl Fn(&str) -> bool) {
+        let folder = fixture(folder);
+        let dropped = files(&folder).filter(|(path, _)| wanted(path)).map(|(path, file)| {
+            let (blob, size) = self.store.keep(&mut std::fs::File::open(file).unwrap()).unwrap();
+            Dropped { path, size, blob }
+        });
+        self.engine.add(dropped.collect());
+    }
+
+    /// Works until the phase is reached. Within an urgency the latest job goes first, which no front end would choose.
+    fn work_until(&mut self, phase: Phase) {
+        while self.engine.progress().phase != phase {
+            self.waiting.extend(self.engine.take_jobs());
+            self.waiting.sort_by_key(|job| (std::cmp::Reverse(job.urgency), job.id));
+            let job = self.waiting.pop().unwrap();
+            self.engine.finish(job.id, engine::work(&*self.store, &job.payload));
+        }
+    }
+}
+
+#[test]
+fn the_first_verdict_comes_from_the_small_files_and_holds() {
+    let mut page = Page::new();
+    page.drop("evalmetry/models/main", |path| !path.contains("smollm2"));
+    page.work_until(Phase::Provisional);
+    let progress = page.engine.progress();
+    let first = json(&mut page.engine, "");
+    page.work_until(Phase::Complete);
+    let last = json(&mut page.engine, "");
+    assert_eq!(first["groups"][0]["comparisons"], last["groups"][0]["comparisons"]);
+    assert_eq!(first["groups"][0]["runs"][0]["curves"], json!([]));
+    assert!(progress.done_bytes * 3 < page.engine.progress().done_bytes);
+}
+
+#[test]
+fn a_later_drop_completes_an_earlier_one() {
+    let mut page = Page::new();
+    for wanted in ["results_", "samples_"] {
+        page.drop("lm-eval/models", |path| path.contains(wanted));
+        page.work_until(Phase::Complete);
+    }
+    assert_eq!(json(&mut page.engine, ""), report(&[fixture("lm-eval/models")], ""));
+}
+
+#[test]
+fn the_same_run_twice_counts_once_and_the_fuller_copy_is_kept() {
+    let mut page = Page::new();
+    page.drop("evalmetry/models/main", |path| !path.contains("samples"));
+    page.drop("evalmetry/models/main", |_| true);
+    page.work_until(Phase::Complete);
+    let ours = json(&mut page.engine, "");
+    assert_eq!(
+        (list(&ours["groups"]).len(), list(&ours["groups"][0]["runs"]).len(), list(&ours["excluded"]).len()),
+        (1, 3, 3)
+    );
+    assert_mentions(&with(&ours["excluded"], "path", "main/gpt2")["reason"], "same run as drop 2/main/gpt2");
+}
+
+#[test]
+fn cancelling_forgets_what_is_unfinished_and_keeps_the_rest() {
+    let mut page = Page::new();
+    page.drop("harness/tiny", |_| true);
+    page.work_until(Phase::Complete);
+    let before = json(&mut page.engine, "");
+    page.drop("evalmetry/models/main", |_| true);
+    page.work_until(Phase::Provisional);
+    page.engine.cancel();
+    assert_eq!((page.engine.progress().phase, json(&mut page.engine, "")), (Phase::Complete, before));
+    page.drop("lm-eval/chat", |_| true);
+    page.work_until(Phase::Complete);
+    assert!(!json(&mut page.engine, "").to_string().contains("main/"));
+}
+
+#[test]
+fn a_run_can_be_renamed_and_removed() {
+    let ours = report(&[fixture("evalmetry/models/main")], "name.main/gpt2=distilgpt2&removed.main/smollm2=1");
+    let names: Vec<_> = list(&ours["groups"][0]["runs"]).iter().map(|run| &run["name"]).collect();
+    assert_eq!(names, ["distilgpt2", "distilgpt2 #2"]);
+    assert_eq!(ours["excluded"][0]["path"], "main/smollm2");
+}
+
+#[test]
+fn a_zip_reads_like_its_folder() {
+    let scratch = Scratch::new();
+    let folder = fixture("evalmetry/models/main");
+    let zipped = report(&[scratch.zip(&folder, "runs.zip")], "").to_string();
+    assert_eq!(zipped.replace("runs.zip/", ""), report(&[folder], "").to_string());
+}
