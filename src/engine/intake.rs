@@ -50,6 +50,7 @@ pub struct Intake {
 struct Task {
     published: Rc<RefCell<Published>>,
     done: Rc<Cell<bool>>,
+    unneeded: Vec<FileId>,
     _handle: Option<RemoteHandle<()>>,
 }
 
@@ -121,7 +122,7 @@ impl Intake {
                 finished.set(true);
                 outbox.edition.update(|edition| edition + 1);
             });
-        Task { published, done, _handle: self.pool.spawner().spawn_local_with_handle(work).ok() }
+        Task { published, done, unneeded: Vec::new(), _handle: self.pool.spawner().spawn_local_with_handle(work).ok() }
     }
 
     fn advance(&mut self) {
@@ -152,10 +153,10 @@ impl Intake {
                 (format.plan)(&found, &Survey { tree: &tree, claimed: &claimed, options: &self.options })
             {
                 claimed.extend(files.iter().chain(&unneeded));
-                self.unneeded.extend(unneeded);
+                self.unneeded.extend(&unneeded);
                 let key = (index, files, variant);
                 let task = earlier.remove(&key).unwrap_or_else(|| self.spawn(format.name, start));
-                self.readings.insert(key, task);
+                self.readings.insert(key, Task { unneeded, ..task });
             }
         }
         self.outbox.edition.update(|edition| edition + 1);
@@ -184,9 +185,8 @@ impl Intake {
     }
 
     pub fn cancel(&mut self) {
-        let unfinished =
-            self.readings.extract_if(.., |_, task| !task.done.get()).flat_map(|((_, files, _), _)| files).collect_vec();
-        self.abandoned.extend(unfinished);
+        let unfinished = self.readings.extract_if(.., |_, task| !task.done.get());
+        self.abandoned.extend(unfinished.flat_map(|((_, files, _), task)| [files, task.unneeded]).flatten());
         if std::mem::take(&mut self.unplanned) {
             let read: HashSet<FileId> = self.read_files().collect();
             self.abandoned.extend(self.seen.iter().filter(|id| !read.contains(id) && !self.unneeded.contains(id)));
