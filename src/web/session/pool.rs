@@ -72,7 +72,7 @@ impl Pool {
                 let fatal = batches.pop_front()?;
                 batches.into_iter().flatten().for_each(|task| self.enqueue(task));
                 if let [Task { job, suspect: true, .. }] = &fatal[..] {
-                    let failure = format!("reading {} stopped the worker twice ({cause})", job.path);
+                    let failure = format!("Reading it stopped a worker twice ({cause}). Please report this.");
                     return Some((vec![job.id], vec![message::attach_outcome(Err(failure))]));
                 }
                 fatal.into_iter().for_each(|task| self.enqueue(Task { suspect: true, ..task }));
@@ -85,8 +85,10 @@ impl Pool {
     pub fn dispatch(&mut self) -> Result<(), JsValue> {
         for load in 0..BATCHES_IN_FLIGHT {
             for seat in 0..self.readers.len() {
-                let held = self.readers[seat].as_ref().map_or(0, |reader| reader.batches.len());
-                if held != load || self.queue.is_empty() {
+                let Some((_, next)) = self.queue.first_key_value() else { return Ok(()) };
+                let held = || self.readers[seat].iter().flat_map(|reader| &reader.batches);
+                let crowds_suspect = load > 0 && held().flatten().chain([next]).any(|task| task.suspect);
+                if held().count() != load || crowds_suspect {
                     continue;
                 }
                 let mut reader = self.readers[seat].take().map_or_else(|| self.start_reader(seat), Ok)?;

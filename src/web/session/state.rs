@@ -224,9 +224,10 @@ impl Session {
         };
         match (reply, asked) {
             (Reply::Progressed { progress, jobs, kept }, asked) => {
-                // A cancellation that leaves nothing must not come back in a replay.
+                // A cancellation that leaves nothing is a fresh start.
                 if asked == Some(Asked::Cancel) && progress.phase == Phase::Empty && !crew.is_behind() {
                     self.drops.clear();
+                    return self.replace_crew();
                 }
                 crew.progressed(progress, jobs, kept.into_iter().zip(attached));
             }
