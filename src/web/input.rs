@@ -1,12 +1,15 @@
 //! Lists the files of a drop or a picker, each with its relative path.
 
-use futures::future::{FutureExt, LocalBoxFuture, join_all};
+use futures::future::join_all;
 use js_sys::{Array, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 
 use super::{assets, describe};
+
+/// Chromium blocks the page for a moment as it opens each file, and joins all that are ready into one task.
+const OPENED_AT_ONCE: usize = 48;
 
 #[derive(Default)]
 pub struct Listing {
@@ -48,14 +51,23 @@ pub async fn example() -> Listing {
 /// The items are taken at once, since the browser empties `transfer` when the event ends.
 pub fn dropped(transfer: &DataTransfer) -> impl Future<Output = Listing> + use<> {
     let items = transfer.items();
-    let walks = (0..items.length()).filter_map(|index| {
-        let item = items.get(index)?;
+    let (mut parts, mut entries) = (Vec::new(), Vec::new());
+    for item in (0..items.length()).filter_map(|index| items.get(index)) {
         match item.webkit_get_as_entry() {
-            Ok(Some(entry)) if entry.is_directory() => Some(walk(entry)),
-            _ => Some(std::future::ready(loose(item.get_as_file().ok()??)).boxed_local()),
+            Ok(Some(entry)) if entry.is_directory() => entries.push(entry),
+            _ => parts.extend(item.get_as_file().ok().flatten().map(loose)),
         }
-    });
-    join_all(walks).map(Listing::merge)
+    }
+    async move {
+        while !entries.is_empty() {
+            let some = entries.split_off(entries.len().saturating_sub(OPENED_AT_ONCE));
+            for (part, inside) in join_all(some.into_iter().map(open)).await {
+                parts.push(part);
+                entries.extend(inside);
+            }
+        }
+        Listing::merge(parts)
+    }
 }
 
 fn loose(file: File) -> Listing {
@@ -63,28 +75,27 @@ fn loose(file: File) -> Listing {
     Listing::of(in_folder.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), Ok(file.into()))
 }
 
-fn walk(entry: FileSystemEntry) -> LocalBoxFuture<'static, Listing> {
-    Box::pin(async move {
-        let path = entry.full_path().trim_start_matches('/').to_owned();
-        if entry.is_file() {
-            let entry: FileSystemFileEntry = entry.unchecked_into();
-            let file = Promise::new(&mut |done, failed| entry.file_with_callback_and_callback(&done, &failed));
-            return Listing::of(path, JsFuture::from(file).await.map(JsCast::unchecked_into));
-        }
-        let reader = entry.unchecked_into::<FileSystemDirectoryEntry>().create_reader();
-        let mut parts = Vec::new();
-        // Chromium hands out a folder's entries 100 at a time, and an empty list at the end.
-        loop {
-            let entries = Promise::new(&mut |done, failed| {
-                if let Err(error) = reader.read_entries_with_callback_and_callback(&done, &failed) {
-                    let _ = failed.call1(&JsValue::NULL, &error);
-                }
-            });
-            match JsFuture::from(entries).await.map(JsCast::unchecked_into::<Array>) {
-                Ok(entries) if entries.length() == 0 => return Listing::merge(parts),
-                Ok(entries) => parts.extend(join_all(entries.iter().map(|entry| walk(entry.unchecked_into()))).await),
-                Err(error) => return Listing::refusal(&path, &error),
+/// A file, or the entries inside a folder.
+async fn open(entry: FileSystemEntry) -> (Listing, Vec<FileSystemEntry>) {
+    let path = entry.full_path().trim_start_matches('/').to_owned();
+    if entry.is_file() {
+        let entry: FileSystemFileEntry = entry.unchecked_into();
+        let file = Promise::new(&mut |done, failed| entry.file_with_callback_and_callback(&done, &failed));
+        return (Listing::of(path, JsFuture::from(file).await.map(JsCast::unchecked_into)), Vec::new());
+    }
+    let reader = entry.unchecked_into::<FileSystemDirectoryEntry>().create_reader();
+    let mut inside = Vec::new();
+    // Chromium hands out a folder's entries 100 at a time, and an empty list at the end.
+    loop {
+        let entries = Promise::new(&mut |done, failed| {
+            if let Err(error) = reader.read_entries_with_callback_and_callback(&done, &failed) {
+                let _ = failed.call1(&JsValue::NULL, &error);
             }
+        });
+        match JsFuture::from(entries).await.map(JsCast::unchecked_into::<Array>) {
+            Ok(entries) if entries.length() == 0 => return (Listing::default(), inside),
+            Ok(entries) => inside.extend(entries.iter().map(JsCast::unchecked_into)),
+            Err(error) => return (Listing::refusal(&path, &error), Vec::new()),
         }
-    })
+    }
 }

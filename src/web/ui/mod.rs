@@ -101,7 +101,15 @@ fn report(screen: Memo<Arc<Screen>>, status: Status) -> AnyView {
 fn tab(choice: Memo<Choice>) -> AnyView {
     let href = move || navigation::href(choice.get().link)();
     let current = move || choice.read().current.then_some("page");
-    view! { <a href=href aria-current=current>{move || choice.get().label}</a> }.into_any()
+    let anchor = NodeRef::<leptos::html::A>::new();
+    // On a narrow screen the tabs scroll, and the open one stays in sight.
+    Effect::new(move |_| {
+        let anchor = anchor.get().filter(|_| choice.read().current)?;
+        let bar = anchor.parent_element()?;
+        bar.set_scroll_left(anchor.offset_left() - (bar.client_width() - anchor.offset_width()) / 2);
+        Some(())
+    });
+    view! { <a node_ref=anchor href=href aria-current=current>{move || choice.get().label}</a> }.into_any()
 }
 
 fn notices(status: Status) -> impl IntoView {
