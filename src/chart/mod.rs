@@ -10,5 +10,6 @@ pub mod readout;
 pub mod ruler;
 pub mod values;
 
-#[cfg(all(test, not(target_arch = "wasm32")))]
+#[cfg(test)]
+#[cfg(not(target_arch = "wasm32"))]
 mod tests;
