@@ -39,6 +39,40 @@ impl<'a> JsonStream<'a> {
         }
     }
 
+    /// The name of the next field of the object that was entered, whose value comes next. `None` leaves the object.
+    pub fn next_field(&mut self) -> Result<Option<String>> {
+        if !self.has_member()? {
+            return Ok(None);
+        }
+        let (offset, name) = self.value()?;
+        match (name.string(), self.enter(b':')?) {
+            (Some(name), true) => Ok(Some(name)),
+            _ => Err(Damage(format!("It is not valid JSON near byte {offset}."))),
+        }
+    }
+
+    /// Calls `each` with the offset and the value of every member of the list that comes next. Skips anything else.
+    pub fn for_each_item(&mut self, mut each: impl FnMut(u64, Json)) -> Result<()> {
+        if !self.enter(b'[')? {
+            return self.value().map(drop);
+        }
+        while self.has_member()? {
+            self.value().map(|(offset, item)| each(offset, item))?;
+        }
+        Ok(())
+    }
+
+    /// Passes over the next value. Of a list, or of the lists in an object, one member is held at a time.
+    pub fn skip(&mut self) -> Result<()> {
+        if !self.enter(b'{')? {
+            return self.for_each_item(|_, _| {});
+        }
+        while self.next_field()?.is_some() {
+            self.for_each_item(|_, _| {})?;
+        }
+        Ok(())
+    }
+
     fn peek(&mut self) -> Result<u8> {
         loop {
             let unread = self.0.unread();

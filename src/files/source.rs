@@ -42,6 +42,11 @@ impl<'a> Source<'a> {
         Self { store, file }
     }
 
+    /// Another file. A job can reach only those in its own file's blob: the members of one archive.
+    pub fn neighbour(&self, file: &'a File) -> Self {
+        Self { file, ..*self }
+    }
+
     /// The unpacked bytes from the start. An archive's checksum is verified when the end is reached.
     pub fn stream(&self) -> Result<Box<dyn Read + 'a>> {
         let Packing::Zipped { compression, packed, crc } = self.file.packing else {
