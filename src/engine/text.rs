@@ -42,10 +42,11 @@ impl TextSource for Files {
                     .iter()
                     .map(|(record, _)| record.offset..record.offset + u64::from(record.length))
                     .collect_vec();
+                let beside = |name: &str| Source::new(&*self.store, tree.beside(file, name)?).text().ok();
                 let outcome = Source::new(&*self.store, file).text_pieces(&ranges, |index, bytes| {
                     let slot = in_file[index].1;
                     let (left, text) = &mut waiting[slot];
-                    (format.describe)(&Record { bytes, run, row: batch[slot] }, text);
+                    (format.describe)(&Record { bytes, run, row: batch[slot], beside: &beside }, text);
                     *left -= 1;
                     if *left == 0 {
                         each(batch[slot], std::mem::take(text));

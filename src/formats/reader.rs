@@ -40,6 +40,8 @@ pub struct Record<'a> {
     pub bytes: &'a [u8],
     pub run: &'a Run,
     pub row: usize,
+    /// The text of another file, by its path from the folder of the record's own.
+    pub beside: &'a dyn Fn(&str) -> Option<Vec<u8>>,
 }
 
 /// The tree, as the formats before this one left it.

@@ -18,6 +18,8 @@ use layers::Layers;
 
 /// The tag that names an item's subtask.
 pub const SUBTASK: &str = "subtask";
+/// Starts the name of a tag that is a variable of the prompt. However short, its values are text and not for sharing.
+pub const VARIABLE: &str = "vars.";
 
 /// Names of the numbers that are measured on a trial but are no score.
 pub mod measure {
@@ -46,6 +48,10 @@ pub mod fact {
     pub const ANSWER: &str = "answer";
     /// Present if the reply came from a cache.
     pub const CACHED: &str = "cached";
+    /// The kind of limit that stopped the trial, such as `message` or `time`. The trial is scored all the same.
+    pub const LIMIT: &str = "limit";
+    /// How the trial ended, where the producer tells more than pass or fail: `empty patch`.
+    pub const OUTCOME: &str = "outcome";
 }
 
 #[derive(Clone, Debug, Default)]

@@ -75,6 +75,16 @@ impl Rows {
         self.gather(other, &rows.chunks(1).collect::<Vec<_>>());
     }
 
+    /// Replaces every row's key and trial number, for files that show them only once all rows are known.
+    pub fn relabel<'a>(&mut self, label: impl Fn(usize) -> (&'a str, u32)) {
+        self.keys = Strings::default();
+        for (row, trial) in self.trials.iter_mut().enumerate() {
+            let (key, number) = label(row);
+            self.keys.push(key);
+            *trial = number;
+        }
+    }
+
     /// Gives every trial what `items`, which has one row for each item, says about its item.
     pub fn join(&mut self, items: &Self) {
         let by_key: HashMap<&str, usize> = (0..items.len()).map(|row| (items.key(row), row)).collect();

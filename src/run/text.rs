@@ -34,6 +34,33 @@ pub struct TrialText {
     pub output: String,
     /// Anything else, labelled: an extracted answer, a grader's reason, further samples.
     pub notes: Vec<(String, String)>,
+    /// What happened after the prompt, where that is more than the output.
+    pub transcript: Vec<Turn>,
+    /// The checks that the output failed, each with its reason.
+    pub failures: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub speaker: Speaker,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Speaker {
+    System,
+    User,
+    Model,
+    Reasoning,
+    /// The model calls a tool. The text is the arguments.
+    Call {
+        tool: String,
+    },
+    /// The tool's result, or its error.
+    Tool {
+        tool: String,
+        failed: bool,
+    },
 }
 
 impl TrialText {
@@ -48,7 +75,8 @@ impl TrialText {
     /// stands for the prompt where there is one.
     pub fn searched(&self) -> impl Iterator<Item = &String> {
         let asked = if self.question.is_empty() { &self.prompt } else { &self.question };
-        let notes = self.notes.iter().map(|(_, text)| text);
+        let notes = self.notes.iter().chain(&self.failures).map(|(_, text)| text);
+        let notes = notes.chain(self.transcript.iter().map(|turn| &turn.text));
         [asked, &self.target, &self.output].into_iter().chain(&self.choices).chain(notes)
     }
 }

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 use similar::{Algorithm, ChangeTag};
 
-use super::list;
+use super::{list, transcript};
 use crate::analysis::calibration::probabilities;
 use crate::report::number::{brief, fixed};
 use crate::report::screen::Block;
 use crate::report::table::{Cell, Column, Mark, Table};
 use crate::report::text::{Ink, Style, Text, muted, plain, strong};
 use crate::run::text::TrialText;
-use crate::run::{likeliest, measure};
+use crate::run::{fact, likeliest, measure};
 use crate::views::View;
 
 /// Beyond these, an item would take longer to read from the files than anyone will look at it.
@@ -172,8 +172,11 @@ fn column(view: &View, item: usize, answer: &Answer, mut marked: Option<Text>) -
             .iter()
             .filter(|(name, _)| *name != measure::PROMPT_LENGTH)
             .filter_map(|(name, column)| Some(format!("{} {name}", brief(column.get(*row)?))));
-        let facts =
-            (total > 1).then(|| format!("Trial {}", number + 1)).into_iter().chain(scores).chain(measures).join(" · ");
+        let ending = [fact::OUTCOME, fact::FINISH_REASON, fact::LIMIT]
+            .into_iter()
+            .filter_map(|name| Some(format!("{name}: {}", rows.fact(name, *row)?)));
+        let trial = (total > 1).then(|| format!("Trial {}", number + 1));
+        let facts = trial.into_iter().chain(scores).chain(measures).chain(ending).join(" · ");
         let body = marked.take().unwrap_or_else(|| plain(&text.output));
         match (body.is_empty(), facts.is_empty()) {
             (false, _) => blocks.push(Block::Passage { label: muted(facts), body, copy: false }),
@@ -181,6 +184,21 @@ fn column(view: &View, item: usize, answer: &Answer, mut marked: Option<Text>) -
             (true, true) => {}
         }
         blocks.extend(rows.error(*row).map(|error| Block::Warning(error.into())));
+        blocks.extend(text.failures.iter().map(|(check, reason)| Block::Passage {
+            label: plain(format!("✗ {check}")).ink(Ink::Bad),
+            body: reason.as_str().into(),
+            copy: false,
+        }));
+        if !text.transcript.is_empty() {
+            let title = format!("Transcript · {}", transcript::summary(&text.transcript));
+            let turns = transcript::blocks(&text.transcript);
+            // The first trials of the runs stand open, side by side.
+            if number == 0 {
+                blocks.extend(std::iter::once(Block::Caption(title.into())).chain(turns));
+            } else {
+                blocks.push(Block::Fold { title, blocks: turns });
+            }
+        }
         blocks.extend(text.notes.iter().map(|(label, note)| Block::Passage {
             label: muted(label),
             body: note.as_str().into(),

@@ -3,6 +3,7 @@
 mod item;
 mod list;
 mod map;
+mod transcript;
 
 use std::ops::Range;
 
