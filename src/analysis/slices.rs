@@ -52,7 +52,11 @@ pub fn of(duel: Duel) -> Rc<Slices> {
         }
         let overall = judge(study, &all.iter().map(|slice| &slice.contrast).collect_vec());
         let tested = overall.first().map_or(0, |finding| finding.family);
-        let clarity = |&(index, _): &(usize, Finding)| all[index].contrast.shown.p_value.unwrap_or(1.0);
+        // By the drop that is certain. The p-value would only list the largest slices of a run that is worse everywhere.
+        let clarity = |&(index, _): &(usize, Finding)| {
+            let ends = all[index].contrast.shown.interval();
+            ends.map_or(0.0, |(low, high)| study.yardstick.gain(low).max(study.yardstick.gain(high)))
+        };
         let worse = overall.into_iter().enumerate().filter(|(_, finding)| finding.verdict == Verdict::Worse);
         let regressions = worse.sorted_by(|a, b| clarity(a).total_cmp(&clarity(b))).collect();
         Slices { all, regressions, tested }

@@ -1,5 +1,7 @@
 //! The tags of a group's items, and the slices that they make.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use super::Group;
@@ -44,8 +46,17 @@ impl Tags {
         };
         let lengths: Vec<Option<f64>> = (0..group.items()).map(length).collect();
         slices.extend(quantiles(&lengths, " bytes").map(|bins| (measure::PROMPT_LENGTH.to_owned(), bins)));
+        // `subject` often repeats `subtask`, and would double the family of tests for nothing.
+        let mut partitions = HashSet::new();
+        slices.retain(|_, labels| partitions.insert(partition(labels, group.items())));
         Self { recorded, slices }
     }
+}
+
+/// Which items belong together, whatever the labels are called.
+fn partition(labels: &Labels, items: usize) -> Vec<u32> {
+    let mut first_with = vec![None; labels.names().len()];
+    (0..items).filter_map(|item| Some(*first_with[labels.code(item)?].get_or_insert(item as u32))).collect()
 }
 
 /// Each item's label from the first run that has one.

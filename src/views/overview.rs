@@ -68,7 +68,8 @@ pub fn standings(view: &View) -> Card {
     columns.push(Column::numbers(units.score_title(&study.yardstick.name)));
     columns.push(Column::plot("95% interval", Scale::around(ends.flatten().map(|end| end * units.factor), None)));
     if compared {
-        let gap = Column::numbers(units.gap_title(&format!("vs {}", view.name(view.cast.baseline))));
+        let baseline = Some(view.name(view.cast.baseline)).filter(|name| name.chars().count() <= 14);
+        let gap = Column::numbers(units.gap_title(&format!("vs {}", baseline.unwrap_or("baseline"))));
         columns.extend([gap, Column::words("Verdict"), Column::numbers("Better"), Column::numbers("Worse")]);
     }
     columns.push(Column::numbers("Errors"));

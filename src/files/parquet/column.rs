@@ -72,8 +72,13 @@ impl Values {
     }
 
     #[inline]
+    fn words<const N: usize>(&self) -> &[[u8; N]] {
+        self.page.get(self.start..).unwrap_or_default().as_chunks().0
+    }
+
+    #[inline]
     fn word<const N: usize>(&self, index: usize) -> Option<[u8; N]> {
-        self.page.get(index.checked_mul(N)?.checked_add(self.start)?..)?.first_chunk().copied()
+        self.words().get(index).copied()
     }
 }
 
@@ -133,7 +138,8 @@ impl Column {
         let plain = if encoding == Encoding::PLAIN { count } else { 0 };
         self.pages.push(Values::new(page, start, plain, self.kind)?);
 
-        let mut contents = contents.into_iter();
+        self.pieces.reserve(contents.len());
+        let (mut contents, mut start, page) = (contents.into_iter(), self.rows(), self.pages.len() - 1);
         let mut pending = (Content::Null, 0);
         for &(present, mut length) in presence {
             while length > 0 {
@@ -145,8 +151,8 @@ impl Column {
                 if present {
                     pending = (content.skip(taken), pending.1 - taken);
                 }
-                let start = self.rows();
-                self.pieces.push(Piece { start, end: start + taken, page: self.pages.len() - 1, content });
+                self.pieces.push(Piece { start, end: start + taken, page, content });
+                start += taken;
                 length -= taken;
             }
         }
@@ -222,6 +228,39 @@ impl Column {
             Type::DOUBLE => self.locate(row).and_then(|(values, index)| values.word(index)).map(f64::from_le_bytes),
             _ => self.whole(row).map(|whole| whole as f64),
         }
+    }
+
+    /// The values at `rows`, which rise, with NaN for a null. Several times quicker than one `number` for each.
+    pub fn numbers_at(&self, rows: &[u32]) -> Vec<f32> {
+        match self.kind {
+            Type::FLOAT => self.gather(rows, f32::from_le_bytes),
+            Type::DOUBLE => self.gather(rows, |word| f64::from_le_bytes(word) as f32),
+            Type::INT32 => self.gather(rows, |word| i32::from_le_bytes(word) as f32),
+            Type::INT64 => self.gather(rows, |word| i64::from_le_bytes(word) as f32),
+            _ => vec![f32::NAN; rows.len()],
+        }
+    }
+
+    fn gather<const N: usize>(&self, mut rows: &[u32], read: impl Fn([u8; N]) -> f32) -> Vec<f32> {
+        let mut out = Vec::with_capacity(rows.len());
+        let value = |words: &[[u8; N]], index: usize| words.get(index).map_or(f32::NAN, |&word| read(word));
+        let dictionary = self.dictionary.words();
+        for piece in &self.pieces {
+            let (own, later) =
+                rows.split_at(rows.iter().position(|&row| row as usize >= piece.end).unwrap_or(rows.len()));
+            rows = later;
+            let (values, offsets) = (&self.pages[piece.page], own.iter().map(|&row| row as usize - piece.start));
+            match piece.content {
+                Content::Coded(Run::Repeated(code)) => out.extend(offsets.map(|_| value(dictionary, code as usize))),
+                Content::Coded(run) => {
+                    let page = &values.page[..];
+                    out.extend(offsets.map(|offset| value(dictionary, run.value(page, offset) as usize)));
+                }
+                Content::Plain(first) => out.extend(offsets.map(|offset| value(values.words(), first + offset))),
+                Content::Null | Content::Booleans(_) => out.extend(offsets.map(|_| f32::NAN)),
+            }
+        }
+        out
     }
 
     pub fn text(&mut self, row: usize) -> Option<&str> {

@@ -19,6 +19,9 @@ use super::{Damage, Result, Source};
 /// Up to this size one read of the whole file is cheaper than one read a column.
 const READ_WHOLE: u64 = 16 << 20;
 
+/// A few bytes can claim any number of equal rows. Writers close a group at one million, or at most at this.
+const LONGEST_ROW_GROUP: usize = 64 << 20;
+
 impl From<ParquetError> for Damage {
     fn from(error: ParquetError) -> Self {
         Self(format!("It is not a whole Parquet file ({error}). Copy it again from its source."))
@@ -46,7 +49,11 @@ impl<'a> Parquet<'a> {
             return Err(ParquetError::General("its footer is missing".to_owned()).into());
         };
         let footer = read((size - 8).saturating_sub(u32::from_le_bytes(length).into())..size - 8)?;
-        Ok(Self { metadata: ParquetMetaDataReader::decode_metadata(&footer)?, source, whole })
+        let file = Self { metadata: ParquetMetaDataReader::decode_metadata(&footer)?, source, whole };
+        if file.row_groups().any(|rows| rows > LONGEST_ROW_GROUP) {
+            return Err(Damage(format!("A row group of it is over the limit of {LONGEST_ROW_GROUP} rows.")));
+        }
+        Ok(file)
     }
 
     /// The number of rows in each row group.

@@ -85,88 +85,117 @@ impl Job for ReadShard {
         let file = Parquet::open(*source)?;
         let signals = self.table.signals();
         let width = signals[0].width(self.blocks);
-        let mut tasks = IndexSet::<String, foldhash::fast::FixedState>::default();
-        let mut units = IndexSet::<_, foldhash::fast::FixedState>::default();
+        let mut units = Units::default();
         let mut cells: Vec<(Vec<f32>, Vec<u32>)> = vec![Default::default(); signals.len()];
-        let mut picked = Vec::new();
-        for (group, rows) in file.row_groups().enumerate() {
-            let [mut task, mut doc, mut choice, mut step, mut index] =
-                file.columns(group, ["task_name", "doc_id", "choice_idx", "step", self.table.index_column()])?;
-            let mut second = (self.table == Table::Similarity).then(|| file.column(group, "layer_j")).transpose()?;
-            let mut values =
-                signals.iter().map(|signal| file.column(group, signal.name())).collect::<Result<Vec<_>>>()?;
-            let (mut start, mut ends) = (0, [0; 4]);
-            while start < rows {
-                let name = task.text(start).unwrap_or_default();
-                let name = tasks.get_index_of(name).unwrap_or_else(|| tasks.insert_full(name.to_owned()).0);
-                let Some((doc_id, Ok(choice_idx))) = doc.whole(start).zip(choice.whole(start).map(u32::try_from))
-                else {
-                    return Err(Damage(format!("Its row {} has no doc_id or choice_idx.", start + 1)));
-                };
-                let unit = units.insert_full((name, doc_id, choice_idx)).0;
-                for (end, column) in
-                    ends.iter_mut().zip([&mut task, &mut doc, &mut choice, &mut step]).filter(|(end, _)| **end <= start)
-                {
-                    *end = column.same_until(start);
+        for (group, count) in file.row_groups().enumerate() {
+            let steps = units.steps(&file, group, count)?;
+            let index = file.column(group, self.table.index_column())?;
+            let (rows, layers) = if self.table == Table::Similarity {
+                neighbours(&index, &file.column(group, "layer_j")?, &steps, self.blocks)
+            } else {
+                let all: Vec<u32> = (0..count as u32).collect();
+                let layers = index.numbers_at(&all);
+                (all, layers)
+            };
+            if !layers.iter().all(|layer| (0.0..width as f32).contains(layer)) {
+                let blocks = self.blocks;
+                return Err(Damage(format!(
+                    "It has layers that a model of {blocks} blocks lacks. It may be another run's."
+                )));
+            }
+            let (mut places, mut step) = (Vec::with_capacity(rows.len()), 0);
+            for (&row, layer) in rows.iter().zip(layers) {
+                while steps[step].rows.end <= row {
+                    step += 1;
                 }
-                let one_step = start..ends.into_iter().min().unwrap_or(rows);
-                start = one_step.end;
-
-                picked.clear();
-                match &mut second {
-                    Some(second) => neighbours(&mut index, second, one_step, self.blocks, &mut picked),
-                    None => picked.extend(one_step.map(|row| (row, index.whole(row).unwrap_or(-1) as usize))),
-                }
-                if picked.iter().any(|&(_, layer)| layer >= width) {
-                    return Err(Damage(format!(
-                        "It has layers that a model of {} blocks lacks. It may be another run's.",
-                        self.blocks
-                    )));
-                }
-                for (column, (sums, counts)) in values.iter_mut().zip(&mut cells) {
-                    sums.resize(units.len() * width, 0.0);
-                    counts.resize(units.len() * width, 0);
-                    let (sums, counts) = (&mut sums[unit * width..][..width], &mut counts[unit * width..][..width]);
-                    for &(row, layer) in &picked {
-                        if let Some(value) = column.number(row).filter(|value| value.is_finite()) {
-                            sums[layer] += value as f32;
-                            counts[layer] += 1;
-                        }
-                    }
+                places.push(steps[step].unit * width + layer as usize);
+            }
+            for (signal, (sums, counts)) in signals.iter().zip(&mut cells) {
+                sums.resize(units.all.len() * width, 0.0);
+                counts.resize(units.all.len() * width, 0);
+                let values = file.column(group, signal.name())?.numbers_at(&rows);
+                for (&place, value) in places.iter().zip(values).filter(|(_, value)| value.is_finite()) {
+                    sums[place] += value;
+                    counts[place] += 1;
                 }
             }
         }
         let mut keys = Strings::default();
-        units.iter().for_each(|&(task, doc, _)| keys.push(&item_key(&tasks[task], doc)));
+        for choices in units.all.iter().collect::<Vec<_>>().chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let key = item_key(&units.tasks[choices[0].0], choices[0].1);
+            choices.iter().for_each(|_| keys.push(&key));
+        }
         let sums = cells.into_iter().map(|(sums, counts)| Sums::from_cells(width, sums, &counts)).collect();
-        Ok(Shard { keys, choices: units.iter().map(|&(_, _, choice)| choice).collect(), sums })
+        Ok(Shard { keys, choices: units.all.iter().map(|&(_, _, choice)| choice).collect(), sums })
     }
 }
 
-/// Finds the rows of one step that hold a layer and the next, as (row, lower layer).
-fn neighbours(
-    first: &mut Column,
-    second: &mut Column,
-    rows: Range<usize>,
-    blocks: usize,
-    found: &mut Vec<(usize, usize)>,
-) {
-    let mut is_pair = |row: usize, layer: usize| {
-        first.whole(row) == Some(layer as i64) && second.whole(row) == Some(layer as i64 + 1)
-    };
+/// The choices that a shard holds, as (task, document, choice).
+#[derive(Default)]
+struct Units {
+    tasks: IndexSet<String, foldhash::fast::FixedState>,
+    all: IndexSet<(usize, i64, u32), foldhash::fast::FixedState>,
+}
+
+/// Consecutive rows of one step of one choice.
+struct Step {
+    unit: usize,
+    rows: Range<u32>,
+}
+
+impl Units {
+    /// Cuts a row group into steps.
+    fn steps(&mut self, file: &Parquet, group: usize, count: usize) -> Result<Vec<Step>> {
+        let mut keys = file.columns(group, ["task_name", "doc_id", "choice_idx", "step"])?;
+        let (mut steps, mut start, mut ends, mut task) = (Vec::new(), 0, [0; 4], 0);
+        while start < count {
+            if ends[0] <= start {
+                let name = keys[0].text(start).unwrap_or_default();
+                task = self.tasks.get_index_of(name).unwrap_or_else(|| self.tasks.insert_full(name.to_owned()).0);
+            }
+            let Some((doc, Ok(choice))) = keys[1].whole(start).zip(keys[2].whole(start).map(u32::try_from)) else {
+                return Err(Damage(format!("Its row {} has no doc_id or choice_idx.", start + 1)));
+            };
+            for (end, column) in ends.iter_mut().zip(&mut keys).filter(|(end, _)| **end <= start) {
+                *end = column.same_until(start);
+            }
+            let end = ends.into_iter().min().unwrap_or(count);
+            steps.push(Step { unit: self.all.insert_full((task, doc, choice)).0, rows: start as u32..end as u32 });
+            start = end;
+        }
+        Ok(steps)
+    }
+}
+
+/// The rows that hold a layer and the next, and the lower layer of each.
+fn neighbours(first: &Column, second: &Column, steps: &[Step], blocks: usize) -> (Vec<u32>, Vec<f32>) {
     // A step is normally the upper triangle, row by row, so each pair is where it is expected.
-    let mut row = rows.start + 1;
-    while found.len() < blocks && row < rows.end && is_pair(row, found.len()) {
-        found.push((row, found.len()));
-        row += blocks + 2 - found.len();
+    let blocks = blocks as u32;
+    let offsets: Vec<u32> = (0..blocks).map(|layer| layer * (2 * blocks + 3 - layer) / 2 + 1).collect();
+    let is_triangle = |step: &Step| step.rows.len() as u32 == (blocks + 1) * (blocks + 2) / 2;
+    let mut rows = Vec::new();
+    for step in steps {
+        if is_triangle(step) {
+            rows.extend(offsets.iter().map(|offset| step.rows.start + offset));
+        } else {
+            rows.extend(step.rows.clone());
+        }
     }
-    if found.len() < blocks {
-        found.clear();
-        found.extend(rows.filter_map(|row| {
-            let layer = first.whole(row)?;
-            (second.whole(row) == layer.checked_add(1)).then_some((row, layer as usize))
-        }));
-    }
+    let pairs_among = |rows: Vec<u32>| -> (Vec<u32>, Vec<f32>) {
+        let (lower, upper) = (first.numbers_at(&rows), second.numbers_at(&rows));
+        itertools::izip!(rows, lower, upper)
+            .filter(|&(_, lower, upper)| upper == lower + 1.0)
+            .map(|(row, lower, _)| (row, lower))
+            .unzip()
+    };
+    let found = pairs_among(rows);
+    let mut rest = found.0.as_slice();
+    let as_expected = steps.iter().all(|step| {
+        let own = rest.iter().take_while(|&&row| row < step.rows.end).count();
+        rest = &rest[own..];
+        !is_triangle(step) || own == offsets.len()
+    });
+    if as_expected { found } else { pairs_among(steps.iter().flat_map(|step| step.rows.clone()).collect()) }
 }
 
 pub struct Ordered {

@@ -9,7 +9,7 @@ use crate::report::chart::{Axis, Chart, Guide, Point, Series, Shape};
 use crate::report::number::{count, counted};
 use crate::report::screen::{Block, Card, Figure, Width};
 use crate::report::table::{Cell, Column, Mark, Table};
-use crate::report::text::{Ink, muted, strong};
+use crate::report::text::{Ink, dotted, muted, strong};
 use crate::views::wording::opening;
 use crate::views::{View, items};
 
@@ -31,7 +31,7 @@ pub fn card(view: &View, paired: &Paired) -> Card {
         let (fixed, regressed) = (count(table.only_candidate), count(table.only_baseline));
         let rule = if trials.is_some() { " An item is right if all its trials are." } else { "" };
         blocks.push(Block::Caption(
-            format!("{fixed} fixed, {regressed} regressed.{rule} Every count opens its items.").into(),
+            format!("Rows are the baseline, columns the candidate: {fixed} fixed, {regressed} regressed.{rule}").into(),
         ));
     }
     blocks.extend(trials.map(|table| Block::Fold {
@@ -45,20 +45,21 @@ fn two_by_two(view: &View, name: &str, table: TwoByTwo, cell: impl Fn(usize, Out
     let washed = |number, outcome, ink| {
         if number > 0 { cell(number, outcome).mark(Mark::Wash { ink, strength: 0.6 }) } else { cell(number, outcome) }
     };
+    let side =
+        |member, result: &str| dotted(result, view.ink(member)).hint(&format!("{} is {result}", view.name(member)));
     let rows = [
         vec![
-            muted("baseline right").hint(view.name(view.cast.baseline)).into(),
+            side(view.cast.baseline, "right").into(),
             cell(table.both, Outcome::BothRight),
             washed(table.only_baseline, Outcome::Regressed, Ink::Bad),
         ],
         vec![
-            muted("baseline wrong").hint(view.name(view.cast.baseline)).into(),
+            side(view.cast.baseline, "wrong").into(),
             washed(table.only_candidate, Outcome::Fixed, Ink::Good),
             cell(table.neither, Outcome::BothWrong),
         ],
     ];
-    let heads = ["candidate right", "candidate wrong"]
-        .map(|head| Column::numbers(muted(head).hint(view.name(view.cast.candidate))));
+    let heads = ["right", "wrong"].map(|result| Column::numbers(side(view.cast.candidate, result)));
     Block::Table(
         Table::new(
             format!("{name}, right and wrong"),

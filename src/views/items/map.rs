@@ -44,10 +44,7 @@ fn draw(view: &View, list: &List) -> Option<Card> {
         .map(|(&member, items)| study.mean(member, items, false).map(turn))
         .collect_vec();
     let ends = study.yardstick.worst().zip(study.yardstick.best()).map(|(worst, best)| (turn(worst), turn(best)));
-    let name = |items: &&[u32]| {
-        study.group.key(items[0] as usize).to_owned()
-            + &if items.len() > 1 { format!(" and {} more", items.len() - 1) } else { String::new() }
-    };
+    let name = |column: usize| count(column * each + 1);
     let map = HeatMap {
         name: "Items by runs".to_owned(),
         x_title: "items, hardest first".to_owned(),
@@ -57,7 +54,7 @@ fn draw(view: &View, list: &List) -> Option<Card> {
             if study.yardstick.higher_is_better { "" } else { "minus " },
             study.yardstick.name
         )),
-        columns: columns.iter().map(name).collect(),
+        columns: (0..columns.len()).map(name).collect(),
         rows: members.iter().map(|&member| view.name(member).to_owned()).collect(),
         range: ends.or_else(|| cells.iter().flatten().copied().minmax().into_option())?,
         values: cells.iter().map(|cell| cell.map_or(f32::NAN, |value| value as f32)).collect(),
@@ -80,7 +77,9 @@ fn draw(view: &View, list: &List) -> Option<Card> {
         title,
         vec![
             Block::HeatMap(map),
-            Block::Caption(format!("{grain}An item that every run fails may have a wrong answer key.").into()),
+            Block::Caption(
+                format!("{grain}A click opens an item. One that every run fails may have a wrong answer key.").into(),
+            ),
         ],
     ))
 }
