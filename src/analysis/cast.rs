@@ -20,6 +20,7 @@ pub struct Cast {
 pub enum Basis {
     Chosen,
     Declared,
+    FirstLanguage,
     Earlier,
     FirstByName,
     Best,
@@ -31,6 +32,7 @@ impl Basis {
         match self {
             Self::Chosen => "your choice",
             Self::Declared => "as the producer declares",
+            Self::FirstLanguage => "the language declared first",
             Self::Earlier => "the earlier run",
             Self::FirstByName => "the first by name",
             Self::Best => "the best run",
@@ -72,6 +74,9 @@ impl Cast {
 fn default_baseline(study: &Study, candidate: Option<usize>) -> (usize, Basis) {
     let about = |member: usize| &study.group.run(member).about;
     let eligible = || study.members().filter(|&member| Some(member) != candidate);
+    if let Some(first) = eligible().next().filter(|_| study.group.translations.is_some()) {
+        return (first, Basis::FirstLanguage);
+    }
     if let Some(declared) = eligible().find(|&member| about(member).declared_baseline) {
         return (declared, Basis::Declared);
     }

@@ -111,6 +111,7 @@ impl<'a> Duel<'a> {
     fn concerns(self, item: usize) -> bool {
         let tried = |member| self.study.score(member, item).scored + self.study.score(member, item).errors > 0;
         (tried(self.baseline) || tried(self.candidate))
+            && self.study.group.may_pair(item)
             && self.study.has_scores(self.baseline)
             && self.study.has_scores(self.candidate)
     }

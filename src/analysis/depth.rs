@@ -4,9 +4,12 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::Study;
+use super::comparison::Duel;
+use super::examples::verdict;
+use super::{Study, steps};
+use crate::files::Result;
 use crate::run::layers::{Layers, Signal, SignalSums, Sums};
-use crate::stats::interval::band;
+use crate::stats::interval::{Unit, band, closed_form_difference};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Averaging {
@@ -39,17 +42,146 @@ pub struct CurvePoint {
 pub fn curves(study: &Study, member: usize, averaging: Averaging) -> Rc<Vec<Curve>> {
     study.once((member, averaging), || {
         let Some(layers) = &study.group.run(member).layers else { return Vec::new() };
-        let places: Vec<usize> =
-            study.items.iter().filter_map(|&item| study.group.place(member, item as usize)).collect();
-        // Where no choice is known to be gold, all of them are better than no curve. The curve says which it is.
-        let possible = |sums: &SignalSums| if sums.gold.is_empty() { Averaging::AllRows } else { averaging };
-        layers
-            .signals
-            .iter()
-            .map(|sums| curve(layers, sums, &places, possible(sums)))
-            .filter(|curve| !curve.points.is_empty())
-            .collect()
+        all_curves(layers, &layers.signals, &places(study, member, &study.items), averaging)
     })
+}
+
+/// The member's own numbers for those of the group's items that it holds.
+pub(super) fn places(study: &Study, member: usize, items: &[u32]) -> Vec<usize> {
+    items.iter().filter_map(|&item| study.group.place(member, item as usize)).collect()
+}
+
+fn all_curves(layers: &Layers, signals: &[SignalSums], places: &[usize], averaging: Averaging) -> Vec<Curve> {
+    // Where no choice is known to be gold, all of them are better than no curve. The curve says which it is.
+    let has_gold = |signal| layers.of(signal).is_some_and(|whole| !whole.gold.is_empty());
+    let curves = signals.iter().map(|sums| match averaging {
+        Averaging::GoldByItem if has_gold(sums.signal) => curve(layers, sums, &[&sums.gold], places, averaging),
+        _ => curve(layers, sums, &[&sums.gold, &sums.other], places, Averaging::AllRows),
+    });
+    curves.filter(|curve| !curve.points.is_empty()).collect()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Split {
+    /// By the run's own verdicts.
+    Verdict,
+    Choice,
+    Step,
+    Tag(String),
+}
+
+/// One part of a run's curves.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// Its position among the split's parts, whether or not the others are empty.
+    pub number: usize,
+    pub label: String,
+    pub curves: Vec<Curve>,
+}
+
+/// Only the split by step reads files, and only once.
+pub fn parts(study: &Study, member: usize, split: &Split, averaging: Averaging) -> Rc<Result<Vec<Part>>> {
+    study.once((member, split, averaging), || {
+        let Some(layers) = &study.group.run(member).layers else { return Ok(Vec::new()) };
+        let all = places(study, member, &study.items);
+        let of_items = |keep: &dyn Fn(usize) -> bool| {
+            let items = study.items.iter().copied().filter(|&item| keep(item as usize)).collect_vec();
+            all_curves(layers, &layers.signals, &places(study, member, &items), averaging)
+        };
+        let of_side = |side: fn(&SignalSums) -> &Sums| {
+            let curves = layers.signals.iter().map(|sums| curve(layers, sums, &[side(sums)], &all, averaging));
+            curves.filter(|curve| !curve.points.is_empty()).collect()
+        };
+        let parts: Vec<(String, Vec<Curve>)> = match split {
+            Split::Verdict => Vec::from([("right", true), ("wrong", false)].map(|(label, wanted)| {
+                (label.to_owned(), of_items(&|item| verdict(study, member, item) == Some(wanted)))
+            })),
+            Split::Choice => vec![
+                ("gold choice".to_owned(), of_side(|sums| &sums.gold)),
+                ("other choices".to_owned(), of_side(|sums| &sums.other)),
+            ],
+            Split::Step => {
+                let label = |step| format!("step {}{}", step + 1, if step == steps::LAST_STEP { " on" } else { "" });
+                let steps = steps::by_step(study, member)?.iter().enumerate();
+                steps.map(|(step, signals)| (label(step), all_curves(layers, signals, &all, averaging))).collect()
+            }
+            Split::Tag(tag) => {
+                let slices = study.group.tags().slices.get(tag).into_iter().flat_map(|labels| {
+                    let slice = |(code, name): (usize, &str)| {
+                        (name.to_owned(), of_items(&|item| labels.code(item) == Some(code)))
+                    };
+                    labels.names().enumerate().map(slice).collect_vec()
+                });
+                slices.collect()
+            }
+        };
+        let parts = parts.into_iter().enumerate().map(|(number, (label, curves))| Part { number, label, curves });
+        Ok(parts.filter(|part| !part.curves.is_empty()).collect())
+    })
+}
+
+/// The candidate's values minus the baseline's, item by item.
+pub struct Difference {
+    pub signal: Signal,
+    /// At the depths of the run with fewer blocks.
+    pub points: Vec<CurvePoint>,
+}
+
+/// On gold choices, for each signal that the two runs have on one scale.
+pub fn differences(duel: Duel) -> Rc<Vec<Difference>> {
+    let (study, members) = (duel.study, [duel.baseline, duel.candidate]);
+    study.once(members, || {
+        let group = &study.group;
+        let [Some(before), Some(after)] = members.map(|member| group.run(member).layers.as_ref()) else {
+            return Vec::new();
+        };
+        let paired = study.items.iter().map(|&item| item as usize).filter(|&item| group.may_pair(item));
+        let places =
+            paired.filter_map(|item| group.place(members[0], item).zip(group.place(members[1], item))).collect_vec();
+        let blocks = before.blocks.min(after.blocks);
+        let difference = |signal: Signal| {
+            let sums = before.of(signal).zip(after.of(signal)).filter(|(a, b)| scale(before, a) == scale(after, b))?;
+            let depths = (0..signal.width(blocks)).map(|index| signal.relative_depth(index, blocks)).collect_vec();
+            let mut units = vec![Vec::new(); depths.len()];
+            for &(first, second) in &places {
+                let (a, b) = (means_at(before, sums.0, first, &depths), means_at(after, sums.1, second, &depths));
+                for (units, a, b) in itertools::izip!(&mut units, a, b) {
+                    units.extend(a.zip(b).map(|(a, b)| Unit { sum: b - a, weight: 1.0 }));
+                }
+            }
+            let point = |(index, units): (usize, &Vec<Unit>)| {
+                let estimate = closed_form_difference(units, signal.range().map(|(low, high)| high - low))?;
+                let (value, band, items) = (estimate.value, estimate.interval, units.len());
+                Some(CurvePoint { index, depth: depths[index], value, band, items, rows: items as u64 })
+            };
+            let points = units.iter().enumerate().filter_map(point).collect_vec();
+            (!points.is_empty()).then_some(Difference { signal, points })
+        };
+        Signal::ALL.into_iter().filter_map(difference).collect()
+    })
+}
+
+/// One item's means over its gold choice at these relative depths, on a straight line between its own.
+fn means_at(layers: &Layers, sums: &SignalSums, place: usize, depths: &[f64]) -> Vec<Option<f64>> {
+    let mut counts = vec![0; sums.gold.width()];
+    sums.gold.counts_into(place, &mut counts);
+    let mean = |index: f64| {
+        let count = counts.get(index as usize).filter(|&&count| count > 0)?;
+        Some(f64::from(sums.gold.sums(place)[index as usize]) / f64::from(*count))
+    };
+    let first = sums.signal.relative_depth(0, layers.blocks);
+    let at = |depth: &f64| {
+        let index = (depth - first) * layers.blocks as f64;
+        if (index - index.round()).abs() < 1e-9 {
+            return mean(index.round());
+        }
+        Some(mean(index.floor())? * (1.0 - index.fract()) + mean(index.ceil())? * index.fract())
+    };
+    depths.iter().map(at).collect()
+}
+
+fn scale(layers: &Layers, sums: &SignalSums) -> (String, Option<u64>) {
+    (sums.definition.clone(), layers.vocabulary.filter(|_| sums.signal.depends_on_vocabulary()))
 }
 
 /// Sums over items of each item's total `s` and weight `m`, from which a ratio and its spread follow.
@@ -65,9 +197,8 @@ struct Moments {
     extremes: (f64, f64),
 }
 
-fn curve(layers: &Layers, sums: &SignalSums, places: &[usize], averaging: Averaging) -> Curve {
+fn curve(layers: &Layers, sums: &SignalSums, sides: &[&Sums], places: &[usize], averaging: Averaging) -> Curve {
     let width = sums.gold.width();
-    let sides: &[&Sums] = if averaging == Averaging::AllRows { &[&sums.gold, &sums.other] } else { &[&sums.gold] };
     let empty = Moments {
         items: 0,
         rows: 0,
@@ -120,11 +251,10 @@ fn curve(layers: &Layers, sums: &SignalSums, places: &[usize], averaging: Averag
             rows: all.rows,
         }
     };
-    let scale = (sums.definition.clone(), layers.vocabulary.filter(|_| signal.depends_on_vocabulary()));
     Curve {
         signal,
         averaging,
-        scale,
+        scale: scale(layers, sums),
         points: moments.iter().enumerate().filter(|(_, all)| all.items > 0).map(point).collect(),
     }
 }

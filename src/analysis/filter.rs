@@ -8,6 +8,7 @@ use regex_lite::RegexBuilder;
 use super::calibration;
 use super::cast::Cast;
 use super::comparison::Duel;
+use super::sets::Set;
 use super::{Study, Treatment};
 use crate::groups::Group;
 use crate::run::text::TextSource;
@@ -22,6 +23,9 @@ pub struct Filter {
     pub text: Option<String>,
     pub regex: bool,
     pub outcome: Option<Outcome>,
+    /// A set from Pairing or Examples, and the run whose share of it is wanted.
+    pub set: Option<Set>,
+    pub holder: Option<String>,
     /// Inclusive ends, for the subject.
     pub score: (Option<f64>, Option<f64>),
     pub confidence: (Option<f64>, Option<f64>),
@@ -80,6 +84,7 @@ impl Outcome {
             || study.members().filter_map(|member| study.score(member, item).treated(Treatment::Drop, yardstick));
         let all_at = |end: Option<f64>| values().next().is_some() && values().all(|value| Some(value) == end);
         match self {
+            _ if self != Self::Errors && !study.group.may_pair(item) => self == Self::Incomplete,
             Self::Worse => gain().is_some_and(|gain| gain < 0.0),
             Self::Better => gain().is_some_and(|gain| gain > 0.0),
             Self::Same => gain() == Some(0.0),
@@ -98,7 +103,10 @@ impl Outcome {
 
 impl Filter {
     pub fn selects_by_result(&self) -> bool {
-        self.outcome.is_some() || self.score != (None, None) || self.confidence != (None, None)
+        self.outcome.is_some()
+            || matches!(self.set, Some(Set::Bucket(_)))
+            || self.score != (None, None)
+            || self.confidence != (None, None)
     }
 
     /// The `items` that pass, and what the reader should know about parts of the filter that do not apply.
@@ -125,6 +133,11 @@ impl Filter {
                     remarks.push(format!("The search is not applied, since it is no regular expression: {error}."))
                 }
             }
+        }
+        if let Some(set) = self.set {
+            let holder = study.members().find(|&member| Some(study.name(member)) == self.holder.as_deref());
+            let reference = Cast::of(study, self.against.as_deref(), None).baseline;
+            items.retain(|&item| set.holds(study, item as usize, holder, reference));
         }
         if self.selects_by_result() {
             let cast = Cast::of(study, self.against.as_deref(), self.subject.as_deref());

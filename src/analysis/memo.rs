@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
+use crate::run::steps::StepSource;
 use crate::run::text::TextSource;
 use crate::stats::interval::{Estimate, Resampling, Sample};
 
@@ -13,13 +14,14 @@ const MOST_SEARCHES: usize = 16;
 
 pub struct Memo {
     pub text: Rc<dyn TextSource>,
+    pub steps: Rc<dyn StepSource>,
     estimates: RefCell<HashMap<u64, Option<Estimate>>>,
     searches: RefCell<HashMap<u64, Rc<[bool]>>>,
 }
 
 impl Memo {
-    pub fn new(text: Rc<dyn TextSource>) -> Self {
-        Self { text, estimates: RefCell::default(), searches: RefCell::default() }
+    pub fn new(text: Rc<dyn TextSource>, steps: Rc<dyn StepSource>) -> Self {
+        Self { text, steps, estimates: RefCell::default(), searches: RefCell::default() }
     }
 
     /// `range` is the width of the metric's range.

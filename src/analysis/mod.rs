@@ -5,10 +5,13 @@ pub mod cast;
 pub mod comparison;
 pub mod depth;
 pub mod detail;
+pub mod examples;
 pub mod filter;
 pub mod gate;
+pub mod sets;
 pub mod slices;
 pub mod standings;
+pub mod steps;
 
 mod memo;
 mod scores;

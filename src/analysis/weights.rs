@@ -18,7 +18,7 @@ struct Allowed {
 
 /// A weight for each item; `None` where every item counts once. The error says why the producer's cannot be used.
 pub(super) fn of(group: &Group, metric: &str) -> Result<Option<Vec<f64>>, String> {
-    let trees = || group.members.iter().map(|entry| (entry, &entry.run.about.subtasks));
+    let trees = || group.members.iter().enumerate().map(|(member, entry)| (entry, group.subtasks(member)));
     let Some((_, tree)) =
         trees().filter(|(_, tree)| !tree.is_empty()).max_by_key(|(_, tree)| tree.len()).filter(|_| group.items() > 0)
     else {
@@ -57,6 +57,9 @@ pub(super) fn of(group: &Group, metric: &str) -> Result<Option<Vec<f64>>, String
     }
 
     let sizes = sizes(tree, counted);
+    if group.translations.is_some() && sizes[0] < group.items() as f64 {
+        return Err("The languages' subtasks do not match, so every item counts once.".to_owned());
+    }
     let mut shares = vec![1.0; tree.len()];
     let mut weights = vec![1.0; counts.len()];
     for (node, task) in tree.iter().enumerate().filter(|&(node, _)| sizes[node] > 0.0) {

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
+use super::languages::Languages;
+use crate::analysis::examples::Draw;
 use crate::analysis::gate::FailOn;
 use crate::report::address::{Address, Link};
 use crate::report::choices::{RESAMPLES, key};
@@ -24,6 +26,9 @@ pub enum Command {
         inputs: Inputs,
         #[arg(long, value_enum, default_value_t = Format::Text)]
         format: Format,
+        /// Also write comparison.parquet, examples.parquet, examples.md, pairing.parquet and pairing.json here
+        #[arg(long, value_name = "DIR")]
+        output: Option<PathBuf>,
     },
     /// Exit 0 only if every candidate is within the tolerance on each of the baseline's benchmarks; else 1, or 2 on bad input
     Gate {
@@ -109,6 +114,11 @@ pub struct Inputs {
     /// How many files to read at once [default: one for each core]
     #[arg(long, value_parser = value_parser!(u8).range(1..))]
     pub threads: Option<u8>,
+    /// How many examples to draw from each bucket [default: 3]
+    #[arg(long, value_name = "COUNT", value_parser = value_parser!(u8).range(0..=Draw::LARGEST as i64))]
+    examples_per_category: Option<u8>,
+    #[command(flatten)]
+    pub languages: Languages,
 }
 
 fn margin(text: &str) -> Result<f64, String> {
@@ -123,6 +133,11 @@ fn assignment(text: &str) -> Result<(String, String), String> {
 }
 
 impl Inputs {
+    /// With the files that options name.
+    pub fn all_paths(&self) -> Vec<PathBuf> {
+        self.paths.iter().chain(&self.languages.pair_mapping).cloned().collect()
+    }
+
     pub fn address(&self) -> Address {
         let given = [
             (key::BENCHMARK, self.benchmark.clone()),
@@ -134,6 +149,7 @@ impl Inputs {
             (key::CLUSTER, self.cluster.clone()),
             (key::ERRORS, self.errors.clone()),
             (key::AVERAGING, self.all_rows.then(|| "all".to_owned())),
+            (key::EXAMPLES, self.examples_per_category.map(|count| count.to_string())),
             (key::SEED, self.seed.map(|seed| seed.to_string())),
             (key::RESAMPLES, self.resamples.map(|count| count.to_string())),
         ];

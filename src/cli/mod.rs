@@ -2,6 +2,8 @@
 
 mod arguments;
 mod disk;
+mod languages;
+mod output;
 mod threads;
 
 use std::io::{self, Write};
@@ -51,7 +53,8 @@ pub fn read_as(paths: &[PathBuf], threads: Option<usize>, address: &Address) -> 
 /// What to print, and the exit code.
 fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
     match command {
-        Command::Report { inputs, format } => {
+        Command::Report { inputs, format, output } => {
+            output.iter().try_for_each(|folder| output::check(folder, &inputs.all_paths()))?;
             let (mut engine, address) = prepare(&inputs)?;
             let kind = match format {
                 Format::Text => Export::Text,
@@ -61,6 +64,8 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
             let failed = engine.progress().phase == Phase::Failed;
             if failed {
                 eprintln!("abreast: No run could be read.");
+            } else if let Some(folder) = &output {
+                output::write(&mut engine, &address, folder)?;
             }
             Ok((engine.export(&address, kind).bytes, if failed { BAD_INPUT } else { 0 }))
         }
@@ -82,7 +87,8 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
 }
 
 fn prepare(inputs: &arguments::Inputs) -> Result<(Engine, Address), String> {
-    let address = inputs.address();
-    let mut engine = read_as(&inputs.paths, inputs.threads.map(usize::from), &address)?;
+    let address = inputs.languages.add_to(&inputs.address())?;
+    let mut engine = read_as(&inputs.all_paths(), inputs.threads.map(usize::from), &address)?;
+    inputs.languages.check(&mut engine, &address)?;
     engine.refusal(&address).map_or(Ok((engine, address)), Err)
 }

@@ -65,6 +65,8 @@ pub enum Export {
     Json,
     Markdown,
     Text,
+    /// One of the files for notebooks.
+    Table(export::evalmetry::Output),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -91,7 +93,8 @@ struct Analysed {
 impl Engine {
     pub fn new(store: Rc<dyn Store>) -> Self {
         let intake = Intake::new(store.clone());
-        let memo = Rc::new(Memo::new(Rc::new(text::Files { store, tree: intake.tree.clone() })));
+        let files = Rc::new(text::Files { store, tree: intake.tree.clone() });
+        let memo = Rc::new(Memo::new(files.clone(), files));
         Self { intake, memo, analysed: None }
     }
 
@@ -145,6 +148,10 @@ impl Engine {
             Export::Json => {
                 ("json", "application/json", serde_json::to_string_pretty(&report(inputs)).unwrap_or_default() + "\n")
             }
+            Export::Table(output) => {
+                let (name, mime) = (output.name().to_owned(), output.mime().to_owned());
+                return Download { name, mime, bytes: output.bytes(inputs) };
+            }
             Export::Markdown => ("md", "text/markdown", export::markdown(&views::printed::cards(inputs))),
             Export::Text => ("txt", "text/plain", export::terminal(&views::printed::cards(inputs))),
         };
@@ -153,7 +160,11 @@ impl Engine {
 
     /// Why the address asks for something that is not there, if it does.
     pub fn refusal(&mut self, address: &Address) -> Option<String> {
-        let groups = &self.inputs(address).studies.lineup.groups;
+        let lineup = &self.inputs(address).studies.lineup;
+        if let Some(question) = lineup.open_question() {
+            return Some(question.to_owned());
+        }
+        let groups = &lineup.groups;
         let asked = address
             .get(key::BENCHMARK)
             .filter(|asked| !groups.is_empty() && groups.iter().all(|group| group.benchmark != *asked))?;
@@ -182,12 +193,14 @@ impl Engine {
         let analysed = match self.analysed.take().filter(|last| last.edition == edition) {
             Some(last) if last.arrangement == arrangement && last.studies.choices == choices => last,
             last => {
-                if last.is_none() {
+                if last.as_ref().is_none_or(|last| last.arrangement != arrangement) {
                     self.memo.forget_searches();
                 }
                 let files = last.as_ref().map_or_else(|| Rc::new(self.intake.account()), |last| last.files.clone());
                 let lineup = last.filter(|last| last.arrangement == arrangement).map(|last| last.studies.lineup);
-                let lineup = lineup.unwrap_or_else(|| Rc::new(Lineup::new(&self.intake.runs(), &arrangement)));
+                let mappings = Vec::from_iter(files.attached());
+                let lineup =
+                    lineup.unwrap_or_else(|| Rc::new(Lineup::new(&self.intake.runs(), &mappings, &arrangement)));
                 Analysed { edition, arrangement, files, studies: Studies::new(lineup, choices, self.memo.clone()) }
             }
         };

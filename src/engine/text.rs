@@ -1,13 +1,14 @@
-//! Reads a trial's text from its files when it is wanted.
+//! Reads a trial's text, and its single steps, from its files when they are wanted.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use itertools::Itertools;
 
-use crate::files::{Source, Store, Tree};
+use crate::files::{Result, Source, Store, Tree};
 use crate::formats::{FORMATS, Record};
 use crate::run::Run;
+use crate::run::steps::{Step, StepRequest, StepSource};
 use crate::run::text::{TextSource, TrialText};
 
 /// How many trials' text is held at once.
@@ -16,6 +17,13 @@ const BATCH: usize = 20_000;
 pub struct Files {
     pub store: Rc<dyn Store>,
     pub tree: Rc<RefCell<Tree>>,
+}
+
+impl StepSource for Files {
+    fn read(&self, run: &Run, request: StepRequest, each: &mut dyn FnMut(&Step)) -> Result<()> {
+        let read = FORMATS.iter().find(|format| format.name == run.about.format).and_then(|format| format.steps);
+        read.map_or(Ok(()), |read| read(run, request, &self.tree.borrow(), &*self.store, each))
+    }
 }
 
 impl TextSource for Files {

@@ -13,11 +13,21 @@ pub fn markdown(cards: &[Card]) -> String {
         let body = pieces(&card.blocks).into_iter().map(|piece| match piece {
             Piece::Paragraph(text) => inline(text),
             Piece::Warning(text) => format!("> ⚠ {}", inline(text)),
+            Piece::Passage(label, body) if label.is_empty() => fenced(body),
+            Piece::Passage(label, body) => format!("{}\n\n{}", inline(label), fenced(body)),
             Piece::Table(rows) => table(rows),
         });
         std::iter::once(heading).chain(body).join("\n\n") + "\n"
     };
     cards.iter().map(card).join("\n")
+}
+
+/// In a fence that is longer than any run of backticks within it.
+fn fenced(text: &Text) -> String {
+    let text = text.to_string().lines().map(printable).join("\n");
+    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{text}\n{fence}")
 }
 
 fn inline(text: &Text) -> String {

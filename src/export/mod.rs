@@ -1,6 +1,8 @@
 //! Cards as documents. Whatever a user wrote stays text in each of them.
 
+pub mod evalmetry;
 mod markdown;
+mod parquet;
 mod terminal;
 
 pub use markdown::markdown;
@@ -14,11 +16,15 @@ use crate::report::text::Text;
 enum Piece<'a> {
     Paragraph(&'a Text),
     Warning(&'a Text),
+    /// A label, and a text whose lines are kept.
+    Passage(&'a Text, &'a Text),
     Table(&'a Table),
 }
 
 fn pieces(blocks: &[Block]) -> Vec<Piece<'_>> {
     let each = blocks.iter().flat_map(|block| match block {
+        Block::Passage { label, body, copy: false } => vec![Piece::Passage(label, body)],
+        Block::Columns(columns) => columns.iter().flat_map(|blocks| pieces(blocks)).collect(),
         Block::Paragraph(text) | Block::Caption(text) | Block::Passage { body: text, .. } if !text.is_empty() => {
             vec![Piece::Paragraph(text)]
         }

@@ -15,6 +15,7 @@ pub fn terminal(cards: &[Card]) -> String {
         let body = pieces(&card.blocks).into_iter().map(|piece| match piece {
             Piece::Paragraph(text) => line(text),
             Piece::Warning(text) => format!("Warning: {}", line(text)),
+            Piece::Passage(label, body) => format!("{} {}", line(label), line(body)).trim().to_owned(),
             Piece::Table(rows) => format!("\n{}\n", table(rows)),
         });
         std::iter::once(heading).chain(body).join("\n").trim_end().to_owned() + "\n"

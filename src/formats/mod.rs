@@ -3,6 +3,7 @@
 pub mod evalmetry;
 pub mod harness;
 pub mod lm_eval;
+pub mod mapping;
 
 mod jobs;
 mod naming;
@@ -10,9 +11,13 @@ mod reader;
 mod recognition;
 
 pub use jobs::{Context, Job, JobKind, Order, Outbox, Published, Urgency, work};
-pub use reader::{Format, ReadOptions, Reader, Reading, Record, Survey};
+pub use reader::{Format, ReadOptions, ReadSteps, Reader, Reading, Record, Survey};
 pub use recognition::{Probe, Recognise, Recognition};
 
 /// Earlier formats get the first claim on a file.
-pub const FORMATS: &[Format] =
-    &[Format::of::<evalmetry::Evalmetry>(), Format::of::<harness::Harness>(), Format::of::<lm_eval::LmEval>()];
+pub const FORMATS: &[Format] = &[
+    Format::of::<evalmetry::Evalmetry>(),
+    Format::of::<harness::Harness>(),
+    Format::of::<lm_eval::LmEval>(),
+    Format::of::<mapping::MappingFile>(),
+];

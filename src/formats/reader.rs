@@ -9,14 +9,17 @@ use serde::de::DeserializeOwned;
 
 use super::jobs::{decode, encode};
 use super::{Context, JobKind, Probe};
-use crate::files::{File, FileId, Result, Tree};
+use crate::files::{File, FileId, Result, Store, Tree};
 use crate::run::Run;
+use crate::run::steps::{Step, StepRequest};
 use crate::run::text::TrialText;
 
 pub trait Reader {
     const NAME: &str;
     /// Every job that its readings order.
     const JOBS: &[JobKind];
+    /// For a format whose runs have layer signals.
+    const STEPS: Option<ReadSteps> = None;
     /// What a first look at a file tells.
     type Found: Serialize + DeserializeOwned;
 
@@ -34,6 +37,9 @@ pub trait Reader {
     /// Adds what one of a trial's records says to its text.
     fn describe(record: &Record, text: &mut TrialText);
 }
+
+/// Reads single steps on demand, on the engine's thread.
+pub type ReadSteps = fn(&Run, StepRequest, &Tree, &dyn Store, &mut dyn FnMut(&Step)) -> Result<()>;
 
 /// The bytes that one of a row's `TextRef`s points at.
 pub struct Record<'a> {
@@ -89,6 +95,7 @@ pub struct Format {
     pub(super) recognise: fn(&Probe) -> Option<Result<Vec<u8>>>,
     pub plan: fn(&[(&File, &[u8])], &Survey) -> Vec<Reading>,
     pub describe: fn(&Record, &mut TrialText),
+    pub steps: Option<ReadSteps>,
 }
 
 impl Format {
@@ -103,6 +110,7 @@ impl Format {
                 R::plan(decoded.collect(), survey)
             },
             describe: R::describe,
+            steps: R::STEPS,
         }
     }
 }

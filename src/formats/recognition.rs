@@ -45,7 +45,7 @@ pub struct Recognition {
 
 impl Recognise {
     pub fn applies_to(file: &File) -> bool {
-        file.has_extension(&["json", "jsonl", "ndjson"])
+        file.has_extension(&["json", "jsonl", "ndjson", "csv", "tsv"])
     }
 }
 
@@ -63,7 +63,7 @@ impl Job for Recognise {
         }
         // Nobody's file may be a run that is too damaged to recognise, which must not pass in silence.
         let first_line = head.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
-        if probe.is_whole() && Json::parse(first_line).is_err() {
+        if probe.is_whole() && !source.file.has_extension(&["csv", "tsv"]) && Json::parse(first_line).is_err() {
             Json::parse(&head)?;
         }
         Ok(None)

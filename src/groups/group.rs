@@ -6,9 +6,11 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::Entry;
+use super::alignment::{Answers, Gold};
+use super::languages::{Reason, Translations, shared_name};
 use super::pairing::{self, ABSENT, Evidence};
 use super::tags::Tags;
-use crate::run::{Run, natural_order};
+use crate::run::{Run, SUBTASK, Subtask, natural_order};
 
 /// Why a group is not part of an earlier one on the same benchmark.
 #[derive(Clone, Debug)]
@@ -23,13 +25,15 @@ pub struct Split {
 pub struct Group {
     pub label: String,
     pub benchmark: String,
-    /// In the order of their names.
+    /// In the order of their names, or of their languages as declared.
     pub members: Vec<Entry>,
     pub split: Option<Split>,
     /// Groups that were joined on request, and are compared only on the items that all their runs hold.
     pub shared_only: bool,
     pub evidence: Evidence,
     pub warnings: Vec<String>,
+    /// Where the members are one model in several languages.
+    pub translations: Option<Translations>,
     /// For each member, its own number for each of the group's items.
     places: Vec<Vec<u32>>,
     tags: OnceCell<Tags>,
@@ -57,6 +61,7 @@ impl Group {
             shared_only,
             evidence: Evidence::default(),
             warnings: Vec::new(),
+            translations: None,
             places,
             tags: OnceCell::new(),
         };
@@ -68,6 +73,30 @@ impl Group {
                 overruled.join(" ")
             ));
         }
+        group.warnings.extend(group.cautions());
+        group
+    }
+
+    pub(super) fn of_languages(
+        label: String,
+        benchmark: String,
+        members: Vec<Entry>,
+        translations: Translations,
+        places: Vec<Vec<u32>>,
+        warnings: Vec<String>,
+    ) -> Self {
+        let mut group = Self {
+            label,
+            benchmark,
+            members,
+            split: None,
+            shared_only: false,
+            evidence: Evidence { in_all: translations.matched(), ..Evidence::default() },
+            warnings,
+            translations: Some(translations),
+            places,
+            tags: OnceCell::new(),
+        };
         group.warnings.extend(group.cautions());
         group
     }
@@ -96,7 +125,81 @@ impl Group {
     }
 
     pub fn key(&self, item: usize) -> &str {
-        self.holders(item).next().map_or("", |(run, place)| run.key(place))
+        match &self.translations {
+            Some(translations) => translations.keys.get(item),
+            None => self.holders(item).next().map_or("", |(run, place)| run.key(place)),
+        }
+    }
+
+    /// Whether the runs that hold an item were asked one question. No paired figure may use an item that fails this.
+    pub fn may_pair(&self, item: usize) -> bool {
+        self.translations.as_ref().is_none_or(|translations| {
+            translations.answers[item].is_some_and(|answers| translations.alignment.accepts(answers))
+        })
+    }
+
+    /// Whether every run that has items holds this one.
+    pub fn is_matched(&self, item: usize) -> bool {
+        match &self.translations {
+            Some(translations) => translations.answers[item].is_some(),
+            None => self
+                .members
+                .iter()
+                .zip(&self.places)
+                .all(|(entry, places)| places[item] != ABSENT || entry.run.items() == 0),
+        }
+    }
+
+    /// Why an item that the member holds is not matched in every run.
+    pub fn exclusion(&self, member: usize, item: usize) -> Option<Reason> {
+        let place = self.place(member, item).filter(|_| !self.is_matched(item))?;
+        if let Some(translations) = &self.translations {
+            return translations.documents[member][place].excluded;
+        }
+        let mut neighbours = [item.wrapping_sub(1), item + 1].into_iter().filter(|&other| other < self.items());
+        let has_namesake = neighbours.any(|other| self.key(other) == self.key(item));
+        Some(if has_namesake { Reason::OtherContent } else { Reason::NotInEveryRun })
+    }
+
+    pub fn gold(&self, member: usize, item: usize) -> Option<Gold> {
+        let place = self.place(member, item)?;
+        match &self.translations {
+            Some(translations) => translations.documents[member][place].gold.clone(),
+            None => Gold::of(self.run(member), place, None),
+        }
+    }
+
+    /// How the runs' answer keys for a matched item compare.
+    pub fn answers(&self, item: usize) -> Option<Answers> {
+        match &self.translations {
+            Some(translations) => translations.answers[item],
+            None => self.is_matched(item).then(|| {
+                let golds = self.holders(item).map(|(run, place)| Gold::of(run, place, None)).collect_vec();
+                Answers::of(golds.iter().map(Option::as_ref))
+            }),
+        }
+    }
+
+    pub fn prompts_differ(&self, item: usize) -> bool {
+        !self.holders(item).map(|(run, place)| run.prompt(place)).filter(|&hash| hash != 0).all_equal()
+    }
+
+    /// Whether the prompts are meant to differ.
+    pub fn varies_prompt(&self) -> bool {
+        self.translations.is_some() || self.members.iter().all(|entry| entry.run.about.prompt_is_treatment)
+    }
+
+    /// The member's tree, under the names that the group's `SUBTASK` tag has.
+    pub fn subtasks(&self, member: usize) -> &[Subtask] {
+        self.translations
+            .as_ref()
+            .map_or(&self.run(member).about.subtasks, |translations| &translations.subtasks[member])
+    }
+
+    /// One of a member's labels as the group has it. Languages name their subtasks after themselves.
+    pub(super) fn shared_label<'a>(&self, member: usize, tag: &str, label: &'a str) -> &'a str {
+        let translations = self.translations.as_ref().filter(|_| tag == SUBTASK);
+        translations.map_or(label, |translations| shared_name(label, &translations.languages[member]))
     }
 
     /// The key, made unique where it stands for different content in different runs.
@@ -158,7 +261,7 @@ impl Group {
                 "Items with one id but different content in different runs are not paired ({other_content})."
             ));
         }
-        if other_prompt > 0 && !self.members.iter().all(|entry| entry.run.about.prompt_is_treatment) {
+        if other_prompt > 0 && !self.varies_prompt() {
             cautions.push(format!("The prompt differs between runs for {other_prompt} of {} items. They are paired, so a gap may come from the prompt.", self.items()));
         }
         let with_items = || self.members.iter().filter(|entry| entry.run.items() > 0);
@@ -184,7 +287,7 @@ impl Group {
                     Some(format!("It is cut short ({shortfall}). Its figures cover only what is there."))
                 }
                 None if run.items() == 0 => Some("It has only totals, no items, so it cannot be paired.".to_owned()),
-                None => (lacking > 0).then(|| {
+                None => (lacking > 0 && self.translations.is_none()).then(|| {
                     format!("It lacks {lacking} of the {} items, and is compared on those that pair.", self.items())
                 }),
             };

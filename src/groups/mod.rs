@@ -1,6 +1,8 @@
 //! Which runs may be compared: screening, naming, partitioning and pairing.
 
+pub mod alignment;
 mod group;
+pub mod languages;
 mod names;
 mod pairing;
 mod partition;
@@ -13,6 +15,7 @@ pub use group::{Group, Split};
 pub use names::{Lookup, find};
 pub use pairing::Evidence;
 
+use crate::run::mapping::Mapping;
 use crate::run::{Run, natural_order};
 
 /// What the reader has decided about the runs.
@@ -24,6 +27,7 @@ pub struct Arrangement {
     /// Benchmarks whose groups are compared on the items that they share.
     pub shared: BTreeSet<String>,
     pub all_shared: bool,
+    pub declaration: languages::Declaration,
 }
 
 /// A run with the name and colour that it keeps everywhere.
@@ -55,6 +59,8 @@ pub enum Cause {
     Unusable,
     Duplicate,
     Removed,
+    /// It has no part in the comparison of languages that was asked for.
+    Undeclared,
 }
 
 /// Every run, in a group or excluded.
@@ -62,10 +68,14 @@ pub enum Cause {
 pub struct Lineup {
     pub groups: Vec<Rc<Group>>,
     pub excluded: Vec<Exclusion>,
+    /// Those that could be declared as languages.
+    pub tasks: Vec<String>,
+    /// Why the declaration of languages is not followed.
+    pub objection: Option<String>,
 }
 
 impl Lineup {
-    pub fn new(runs: &[Rc<Run>], arrangement: &Arrangement) -> Self {
+    pub fn new(runs: &[Rc<Run>], mappings: &[&Mapping], arrangement: &Arrangement) -> Self {
         let mut entries: Vec<Entry> =
             runs.iter().map(|run| Entry { run: run.clone(), name: names::of_location(run), colour: 0 }).collect();
         // The order of the files must change nothing.
@@ -81,9 +91,26 @@ impl Lineup {
             cause: Cause::Removed,
             reason: "You removed it.".to_owned(),
         }));
+        let (tasks, declaration) = (languages::tasks(&usable), &arrangement.declaration);
+        let objection = languages::objection(&usable, declaration);
+        let groups = if declaration.languages.is_empty() || objection.is_some() {
+            partition::groups(usable, arrangement)
+        } else {
+            languages::groups(usable, declaration, mappings, &mut excluded)
+        };
         // A file of many benchmarks is excluded once.
         excluded.dedup_by(|a, b| a.entry.id() == b.entry.id() && a.reason == b.reason);
-        Self { groups: partition::groups(usable, arrangement).into_iter().map(Rc::new).collect(), excluded }
+        Self { groups: groups.into_iter().map(Rc::new).collect(), excluded, tasks, objection }
+    }
+
+    /// What the reader has to settle before the declared languages can be paired.
+    pub fn open_question(&self) -> Option<&str> {
+        let sources = self.groups.iter().filter_map(|group| Some(&group.translations.as_ref()?.source));
+        let mut questions = sources.filter_map(|source| match source {
+            languages::Source::Undecided(question) => Some(question),
+            _ => None,
+        });
+        self.objection.as_ref().or(questions.next()).map(String::as_str)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {

@@ -119,7 +119,7 @@ fn merge(sets: Vec<Set>) -> Vec<(Set, Vec<String>)> {
 }
 
 /// A, B, ..., Z, AA, AB, ...
-fn label(index: usize) -> String {
+pub(super) fn label(index: usize) -> String {
     let last = char::from(b'A' + (index % 26) as u8);
     if index < 26 { last.to_string() } else { format!("{}{last}", label(index / 26 - 1)) }
 }

@@ -65,9 +65,11 @@ pub fn recorded(group: &Group, name: &str) -> Labels {
         (0..group.members.len()).filter_map(|member| Some((member, group.run(member).rows.tags.get(name)?))).collect();
     let mut labels = Labels::default();
     for item in 0..group.items() {
-        if let Some(label) =
-            columns.iter().find_map(|(member, column)| group.trials(*member, item).find_map(|row| column.get(row)))
-        {
+        let mut own = columns.iter().filter_map(|&(member, column)| {
+            Some(group.shared_label(member, name, group.trials(member, item).find_map(|row| column.get(row))?))
+        });
+        // Documents that are not known to be one question cannot lend each other their labels.
+        if let Some(label) = if group.may_pair(item) { own.next() } else { own.all_equal_value().ok() } {
             labels.set(item, label);
         }
     }

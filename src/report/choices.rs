@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 use super::address::Address;
 use crate::analysis::cast::Cast;
 use crate::analysis::depth::Averaging;
+use crate::analysis::examples::Draw;
 use crate::analysis::filter::{Filter, Outcome};
+use crate::analysis::sets::Set;
 use crate::analysis::{Choices, Clustering, Study, Treatment};
 use crate::formats::ReadOptions;
 use crate::groups::Arrangement;
+use crate::groups::languages::{Declaration, Language};
 use crate::stats::interval::Resampling;
 
 /// The keys of an address. Those that end in a full stop are followed by a name.
@@ -32,6 +35,13 @@ pub mod key {
     pub const SHARED: &str = "shared.";
     pub const REMOVED: &str = "removed.";
     pub const NAME: &str = "name.";
+    pub const LANGUAGES: &str = "multilingual";
+    pub const PAIR_ON: &str = "pair-on";
+    pub const PAIR_STRICT: &str = "pair-strict";
+    pub const PAIR_MAPPING: &str = "pair-mapping";
+    pub const ASSUME_ALIGNED: &str = "assume-aligned";
+    pub const EXAMPLES: &str = "examples";
+    pub const DRAW: &str = "draw";
     /// Before the choices that change how files are read.
     pub const READ: &str = "read.";
 
@@ -43,6 +53,8 @@ pub mod key {
     pub const TEXT: &str = "text";
     pub const REGEX: &str = "regex";
     pub const OUTCOME: &str = "outcome";
+    pub const SET: &str = "set";
+    pub const HOLDER: &str = "held-by";
     pub const SCORE: [&str; 2] = ["from", "to"];
     pub const CONFIDENCE: [&str; 2] = ["confidence-from", "confidence-to"];
     pub const SUBJECT: &str = "run";
@@ -68,6 +80,20 @@ pub fn arrangement(address: &Address) -> Arrangement {
         names: address.under(key::NAME).map(|(id, name)| (id.to_owned(), name.to_owned())).collect(),
         shared: names(key::SHARED),
         all_shared: address.get(key::ALL_SHARED).is_some(),
+        declaration: Declaration {
+            languages: Language::list(address.get(key::LANGUAGES).unwrap_or_default()),
+            pair_on: address.get(key::PAIR_ON).map(str::to_owned),
+            strict: address.get(key::PAIR_STRICT).is_some(),
+            mapping: address.get(key::PAIR_MAPPING).map(str::to_owned),
+            assume_aligned: address.get(key::ASSUME_ALIGNED).is_some(),
+        },
+    }
+}
+
+pub fn draw(address: &Address) -> Draw {
+    Draw {
+        seed: address.get(key::DRAW).and_then(|seed| seed.parse().ok()).unwrap_or(Draw::DEFAULT.seed),
+        size: number(address.get(key::EXAMPLES)).map_or(Draw::DEFAULT.size, |size| (size as usize).min(Draw::LARGEST)),
     }
 }
 
@@ -121,6 +147,8 @@ pub fn filter(address: &Address, prefix: &str) -> Filter {
             .iter()
             .find(|(_, name, _)| Some(*name) == get(key::OUTCOME))
             .map(|&(outcome, ..)| outcome),
+        set: Set::all().find(|set| Some(set.key()) == get(key::SET)),
+        holder: get(key::HOLDER).map(str::to_owned),
         score: ends(key::SCORE),
         confidence: ends(key::CONFIDENCE),
         subject: get(key::SUBJECT).map(str::to_owned),

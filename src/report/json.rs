@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::choices::Roles;
+use super::pairing::{Buckets, Pairing, buckets};
 use crate::analysis::cast::Cast;
 use crate::analysis::comparison::{Comparison, Tolerance, Verdict, against_baseline};
 use crate::analysis::depth::{self, Averaging};
@@ -47,6 +48,8 @@ struct Group {
     warnings: Vec<String>,
     runs: Vec<Run>,
     comparisons: Vec<Compared>,
+    pairing: Pairing,
+    buckets: Option<Buckets>,
 }
 
 #[derive(Serialize)]
@@ -155,6 +158,8 @@ fn group(study: &Study, roles: &Roles) -> Group {
         warnings: warnings(study, &cast).into_iter().chain(depth::cautions(study)).collect(),
         runs: study.members().map(|member| run(study, member, ranks[member], roles.averaging)).collect(),
         comparisons: wanted.map(|comparison| compared(study, &cast, comparison)).collect(),
+        pairing: Pairing::of(&study.group),
+        buckets: buckets(study, cast.baseline),
     }
 }
 

@@ -5,6 +5,7 @@ pub mod chart;
 pub mod choices;
 pub mod json;
 pub mod number;
+mod pairing;
 pub mod screen;
 pub mod table;
 pub mod text;

@@ -56,6 +56,8 @@ pub struct Setting {
 
 impl Setting {
     pub const SHOTS: &str = "shots";
+    /// A hash of the files that define a custom benchmark.
+    pub const BENCHMARK_FILES: &str = "benchmark files";
     /// A part of a local path: it may tell two names apart, and is never listed.
     pub const FOLDER: &str = "in";
 

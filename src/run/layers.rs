@@ -4,11 +4,43 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::steps::{Digests, StepFile};
+
 #[derive(Clone, Debug, Default)]
 pub struct Layers {
     pub blocks: usize,
     pub vocabulary: Option<u64>,
     pub signals: Vec<SignalSums>,
+    /// Where the single steps are.
+    pub files: Vec<StepFile>,
+    pub digests: Digests,
+}
+
+impl Layers {
+    pub fn of(&self, signal: Signal) -> Option<&SignalSums> {
+        self.signals.iter().find(|sums| sums.signal == signal)
+    }
+
+    /// For a run that holds only these items, which rise.
+    pub fn of_items(&self, items: &[usize]) -> Self {
+        let pick = |all: &Sums| {
+            let mut some = Sums::zeros(items.len(), all.width);
+            items.iter().enumerate().for_each(|(row, &item)| some.add(row, all, item));
+            some
+        };
+        let signals = self.signals.iter().map(|sums| SignalSums {
+            signal: sums.signal,
+            definition: sums.definition.clone(),
+            gold: pick(&sums.gold),
+            other: pick(&sums.other),
+        });
+        let renumbered = |&item: &u32| items.binary_search(&(item as usize)).ok().map(|row| row as u32);
+        let files = self
+            .files
+            .iter()
+            .map(|file| StepFile { items: file.items.iter().filter_map(renumbered).collect(), ..*file });
+        Self { signals: signals.collect(), files: files.collect(), digests: Digests::default(), ..*self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -116,6 +148,20 @@ impl Sums {
         self.counts[row] += other.counts[other_row];
         for (index, short) in other.shortfalls(other_row) {
             *self.shortfalls.entry((row as u32, index as u32)).or_default() += short;
+        }
+    }
+
+    /// Adds one value to each cell of a row.
+    pub fn add_values(&mut self, row: usize, values: impl Iterator<Item = Option<f64>> + Clone) {
+        if values.clone().all(|value| value.is_none()) {
+            return;
+        }
+        self.counts[row] += 1;
+        for (index, (sum, value)) in self.sums[row * self.width..][..self.width].iter_mut().zip(values).enumerate() {
+            match value {
+                Some(value) => *sum += value as f32,
+                None => *self.shortfalls.entry((row as u32, index as u32)).or_default() += 1,
+            }
         }
     }
 

@@ -4,8 +4,11 @@ mod about;
 pub mod columns;
 mod generation;
 pub mod layers;
+pub mod mapping;
 mod rows;
+pub mod steps;
 pub mod text;
+pub mod tokens;
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -46,6 +49,8 @@ pub mod fact {
     pub const FINISH_REASON: &str = "finish reason";
     /// What the grader took from the output. Equal answers vote together.
     pub const ANSWER: &str = "answer";
+    /// What a generated answer is graded against, or a hash of it if it is long.
+    pub const TARGET: &str = "target";
     /// Present if the reply came from a cache.
     pub const CACHED: &str = "cached";
     /// The kind of limit that stopped the trial, such as `message` or `time`. The trial is scored all the same.
@@ -103,6 +108,12 @@ impl Run {
     /// A hash of the prompt as it was sent, or 0 if none is known.
     pub fn prompt(&self, item: usize) -> u64 {
         self.rows.prompt(self.item_starts[item] as usize)
+    }
+
+    /// Whether a choice is the right one. An item without choices has one sequence of steps, which counts as that.
+    pub fn is_gold(&self, item: usize, choice: u32) -> bool {
+        let row = self.item_starts[item] as usize;
+        self.rows.choices(row).is_empty() || self.rows.gold(row) == Some(choice)
     }
 
     pub fn metric(&self, name: &str) -> Option<&Metric> {

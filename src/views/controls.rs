@@ -82,7 +82,10 @@ impl View<'_> {
                 chip(if of_all { (*label).to_owned() } else { format!("{subject}: {label}") }, &[key::OUTCOME])
             });
         let score = range(&self.study.yardstick.name, filter.score, self.units.factor, key::SCORE);
+        let held = filter.holder.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        let set = filter.set.map(|set| chip(held + set.label(), &[key::SET, key::HOLDER]));
         tags.chain(text)
+            .chain(set)
             .chain(outcome)
             .chain(score)
             .chain(range("confidence", filter.confidence, 1.0, key::CONFIDENCE))

@@ -21,6 +21,7 @@ const MOST_LISTED: usize = 300;
 pub fn content(inputs: Inputs) -> Content {
     let (lineup, files) = (&inputs.studies.lineup, inputs.files);
     let mut cards = vec![if lineup.groups.is_empty() { nothing(inputs) } else { runs(inputs) }];
+    cards.extend(super::languages::editor(inputs));
     cards.extend(left_out(inputs));
     let unneeded = files.unneeded.iter().take(MOST_LISTED).map(|path| vec![code(path).into()]);
     let mut blocks = vec![Block::Table(Table::new("Files that are not needed", vec![Column::words("File")], unneeded))];

@@ -6,11 +6,14 @@ mod checkpoints;
 mod compare;
 mod controls;
 mod depth;
+pub mod examples;
 mod files;
 pub mod gate;
 mod items;
+mod languages;
 mod matrix;
 mod overview;
+pub mod pairing;
 pub mod printed;
 mod rail;
 mod wording;
@@ -85,7 +88,16 @@ struct Tab {
     content: fn(&View) -> Content,
 }
 
-const TABS: &[Tab] = &[benchmarks::TAB, overview::TAB, compare::TAB, items::TAB, calibration::TAB, depth::TAB];
+const TABS: &[Tab] = &[
+    benchmarks::TAB,
+    overview::TAB,
+    compare::TAB,
+    items::TAB,
+    examples::TAB,
+    pairing::TAB,
+    calibration::TAB,
+    depth::TAB,
+];
 
 impl<'a> View<'a> {
     fn new(inputs: Inputs<'a>, study: &'a Study) -> Self {

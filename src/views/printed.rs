@@ -1,6 +1,6 @@
 //! The report as one document, for the terminal and for Markdown. The grouping comes before any figure.
 
-use super::{Inputs, View, benchmarks, calibration, compare, depth, files, overview, rail};
+use super::{Inputs, View, benchmarks, calibration, compare, depth, files, overview, pairing, rail};
 use crate::analysis::comparison::against_baseline;
 use crate::report::choices::key;
 use crate::report::screen::{Block, Card};
@@ -36,6 +36,7 @@ pub fn cards(inputs: Inputs) -> Vec<Card> {
         cards.push(lead);
         cards.extend(
             [
+                pairing::printed(&view),
                 calibration::printed(&view),
                 depth::printed(&view),
                 overview::settings(&view, &study.members().collect::<Vec<_>>()),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::wording::{MISSING, Units};
-use super::{Inputs, View, benchmarks, files, open, overview};
+use super::{Inputs, View, benchmarks, files, languages, open, overview};
 use crate::analysis::standings;
 use crate::groups::{Cause, Group};
 use crate::report::address::Link;
@@ -99,6 +99,7 @@ pub fn sections(inputs: Inputs, view: Option<&View>, tab: Option<&str>) -> Vec<R
         .into_iter()
         .filter(|(_, entries): &(_, Vec<_>)| !entries.is_empty())
         .map(|(title, entries)| RailSection { title: title.to_owned(), entries })
+        .chain(languages::rail(inputs))
         .collect()
 }
 

@@ -6,17 +6,19 @@ use std::ops::Range;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Folder;
 use super::manifest::Manifest;
 use crate::files::parquet::{Column, Parquet};
-use crate::files::{Damage, Result, Source, join};
+use crate::files::{Damage, FileId, Result, Source, join};
 use crate::formats::lm_eval::records::item_key;
 use crate::formats::{Context, Job, Urgency};
 use crate::run::Run;
 use crate::run::columns::Strings;
 use crate::run::layers::{Layers, Signal, SignalSums, Sums};
+use crate::run::steps::{StepFile, StepKind};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Table {
@@ -50,6 +52,14 @@ impl Table {
             Self::Signals => "layer",
             Self::Similarity => "layer_i",
             Self::AttnNorm => "block",
+        }
+    }
+
+    fn kind(self) -> StepKind {
+        match self {
+            Self::Signals => StepKind::Lens,
+            Self::Similarity => StepKind::Similarity,
+            Self::AttnNorm => StepKind::Heads,
         }
     }
 
@@ -132,20 +142,27 @@ impl Job for ReadShard {
 
 /// The choices that a shard holds, as (task, document, choice).
 #[derive(Default)]
-struct Units {
+pub struct Units {
     tasks: IndexSet<String, foldhash::fast::FixedState>,
     all: IndexSet<(usize, i64, u32), foldhash::fast::FixedState>,
 }
 
 /// Consecutive rows of one step of one choice.
-struct Step {
-    unit: usize,
-    rows: Range<u32>,
+pub struct Step {
+    pub unit: usize,
+    pub number: Option<i64>,
+    pub rows: Range<u32>,
 }
 
 impl Units {
+    /// The key of a unit's item, and its choice.
+    pub fn identity(&self, unit: usize) -> (String, u32) {
+        let (task, doc, choice) = self.all[unit];
+        (item_key(&self.tasks[task], doc), choice)
+    }
+
     /// Cuts a row group into steps.
-    fn steps(&mut self, file: &Parquet, group: usize, count: usize) -> Result<Vec<Step>> {
+    pub fn steps(&mut self, file: &Parquet, group: usize, count: usize) -> Result<Vec<Step>> {
         let mut keys = file.columns(group, ["task_name", "doc_id", "choice_idx", "step"])?;
         let (mut steps, mut start, mut ends, mut task) = (Vec::new(), 0, [0; 4], 0);
         while start < count {
@@ -156,11 +173,16 @@ impl Units {
             let Some((doc, Ok(choice))) = keys[1].whole(start).zip(keys[2].whole(start).map(u32::try_from)) else {
                 return Err(Damage(format!("Its row {} has no doc_id or choice_idx.", start + 1)));
             };
+            let number = keys[3].whole(start);
             for (end, column) in ends.iter_mut().zip(&mut keys).filter(|(end, _)| **end <= start) {
                 *end = column.same_until(start);
             }
             let end = ends.into_iter().min().unwrap_or(count);
-            steps.push(Step { unit: self.all.insert_full((task, doc, choice)).0, rows: start as u32..end as u32 });
+            steps.push(Step {
+                unit: self.all.insert_full((task, doc, choice)).0,
+                number,
+                rows: start as u32..end as u32,
+            });
             start = end;
         }
         Ok(steps)
@@ -200,7 +222,7 @@ fn neighbours(first: &Column, second: &Column, steps: &[Step], blocks: usize) ->
 
 pub struct Ordered {
     table: Table,
-    shards: Vec<LocalBoxFuture<'static, Option<Shard>>>,
+    shards: Vec<(FileId, LocalBoxFuture<'static, Option<Shard>>)>,
 }
 
 pub fn order(context: &Context, manifest: &Manifest, folder: &Folder) -> Vec<Ordered> {
@@ -218,8 +240,9 @@ pub fn order(context: &Context, manifest: &Manifest, folder: &Folder) -> Vec<Ord
                 "It is missing, so the depth curves lack its items. Copy the run again from its source.",
             );
         }
-        let shards =
-            files.iter().map(|file| context.attempt(file, ReadShard { table, blocks: manifest.blocks }).boxed_local());
+        let shards = files
+            .iter()
+            .map(|file| (file.id, context.attempt(file, ReadShard { table, blocks: manifest.blocks }).boxed_local()));
         Ordered { table, shards: shards.collect() }
     });
     ordered.collect()
@@ -228,6 +251,7 @@ pub fn order(context: &Context, manifest: &Manifest, folder: &Folder) -> Vec<Ord
 /// Adds each shard's choices to their items, as gold or other.
 pub async fn attach(tables: Vec<Ordered>, manifest: &Manifest, runs: &mut [Run]) {
     let mut signals: Vec<Vec<SignalSums>> = vec![Vec::new(); runs.len()];
+    let mut files: Vec<Vec<StepFile>> = vec![Vec::new(); runs.len()];
     let items = runs
         .iter()
         .enumerate()
@@ -245,8 +269,9 @@ pub async fn attach(tables: Vec<Ordered>, manifest: &Manifest, runs: &mut [Run])
         }
         // Folders merged by hand can hold a choice twice. One bit for each of an item's first 128 notices that.
         let mut seen: Vec<Vec<u128>> = runs.iter().map(|run| vec![0; run.items()]).collect();
-        for shard in shards {
+        for (file, shard) in shards {
             let Some(shard) = shard.await else { continue };
+            let mut held = vec![Vec::new(); runs.len()];
             for (unit, &choice) in shard.choices.iter().enumerate() {
                 let Some(&(index, item)) = items.get(shard.keys.get(unit)) else { continue };
                 let bit = 1u128.checked_shl(choice).unwrap_or(0);
@@ -254,20 +279,25 @@ pub async fn attach(tables: Vec<Ordered>, manifest: &Manifest, runs: &mut [Run])
                     continue;
                 }
                 seen[index][item] |= bit;
-                let (rows, row) = (&runs[index].rows, runs[index].trials(item).start);
-                let is_gold = rows.choices(row).is_empty() || rows.gold(row) == Some(choice);
+                held[index].push(item as u32);
+                let is_gold = runs[index].is_gold(item, choice);
                 for (into, from) in signals[index][first..].iter_mut().zip(&shard.sums) {
                     if is_gold { &mut into.gold } else { &mut into.other }.add(item, from, unit);
                 }
             }
+            for (files, items) in files.iter_mut().zip(held).filter(|(_, items)| !items.is_empty()) {
+                files.push(StepFile { kind: table.kind(), file, items: items.into_iter().sorted().dedup().collect() });
+            }
         }
     }
-    for (run, mut signals) in runs.iter_mut().zip(signals) {
+    for ((run, mut signals), files) in runs.iter_mut().zip(signals).zip(files) {
         signals.retain(|sums| !sums.gold.is_empty() || !sums.other.is_empty());
         run.layers = (!signals.is_empty()).then_some(Layers {
             blocks: manifest.blocks,
             vocabulary: manifest.vocabulary,
             signals,
+            files,
+            ..Layers::default()
         });
     }
 }

@@ -98,9 +98,10 @@ fn describe_run(manifest: &Object) -> About {
     let custom = manifest.get("benchmarks");
     if !custom.get("files").is_null() {
         let contents = custom.get("files").fields().map(|(_, hash)| hash.display()).sorted().join(" ");
-        about
-            .protocol
-            .push(Setting::new("benchmark files", short_hash(&format!("{:016x}", fingerprint(contents.as_bytes())))));
+        about.protocol.push(Setting::new(
+            Setting::BENCHMARK_FILES,
+            short_hash(&format!("{:016x}", fingerprint(contents.as_bytes()))),
+        ));
         about.protocol.push(Setting::new(
             "grading rules",
             short_hash(&format!("{:016x}", custom.get("protocols").fingerprint())),

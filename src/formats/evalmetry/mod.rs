@@ -3,13 +3,14 @@
 mod docs;
 mod layers;
 mod manifest;
+mod steps;
 
 use std::collections::BTreeMap;
 
 use super::lm_eval::records::{self, Dialect};
 use super::lm_eval::tasks::Task;
 use super::lm_eval::text;
-use super::{Context, JobKind, Probe, Reader, Reading, Record, Survey};
+use super::{Context, JobKind, Probe, ReadSteps, Reader, Reading, Record, Survey};
 use crate::files::json::Json;
 use crate::files::lines::Stretch;
 use crate::files::{File, Result, Tree, file_name, folder_of, join};
@@ -28,6 +29,7 @@ pub struct Evalmetry;
 impl Reader for Evalmetry {
     const NAME: &str = "evalmetry";
     const JOBS: &[JobKind] = &[JobKind::of::<ReadDocs>(), JobKind::of::<ReadShard>()];
+    const STEPS: Option<ReadSteps> = Some(steps::read);
     type Found = Manifest;
 
     fn skips(file: &File, tree: &Tree) -> bool {

@@ -14,7 +14,7 @@ use crate::files::lines::Stretch;
 use crate::files::{Damage, File, FileId, Result, Source};
 use crate::formats::{Context, Job, Urgency};
 use crate::run::text::TextRef;
-use crate::run::{Row, Rows, SUBTASK, measure};
+use crate::run::{Row, Rows, SUBTASK, fact, measure};
 
 /// Perplexities are no means of item scores, but the log-likelihood behind them is, so it can be compared.
 pub const LOG_LIKELIHOOD: &str = "log-likelihood";
@@ -209,6 +209,9 @@ impl RecordReader<'_> {
 
         let choices = log_likelihoods(record);
         row.choices(&choices);
+        if choices.is_empty() {
+            add_target(&mut row, record.get("target"));
+        }
         let listed: Vec<_> = record.get("metrics").items().filter_map(Json::str).collect();
         let is_metric = |name: &Cow<str>| {
             if listed.is_empty() { !FIXED_FIELDS.contains(&name.as_ref()) } else { listed.contains(name) }
@@ -229,13 +232,23 @@ impl RecordReader<'_> {
     }
 }
 
+/// Targets are only ever tested for equality, so a hash can stand for a long one.
+fn add_target(row: &mut Row, target: Json) {
+    match target.text().as_deref().map(str::trim) {
+        Some(long) if long.len() > 64 => row.fact(fact::TARGET, &format!("hash {:016x}", fingerprint(long.as_bytes()))),
+        short => row.fact(fact::TARGET, short.unwrap_or_default()),
+    };
+}
+
 fn add_tags(row: &mut Row, doc: Json) {
     for (name, value) in doc.fields() {
         match (name.as_ref(), value.raw().len()) {
             ("passage" | "article" | "story" | "context" | "paragraph", 200..) if value.is_string() => {
                 row.tag(PASSAGE, &format!("{:016x}", value.fingerprint()));
             }
-            (SUBTASK | PASSAGE, _) | (_, 64..) => {}
+            (SUBTASK | PASSAGE, _) => {}
+            // A long value is text, unless it is an id such as a SHA-256.
+            (name, 64..) if !name.ends_with("id") => {}
             (name, _) => drop(value.scalar().map(|value| row.tag(name, &value))),
         }
     }

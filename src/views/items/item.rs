@@ -5,13 +5,15 @@ use similar::{Algorithm, ChangeTag};
 
 use super::{list, transcript};
 use crate::analysis::calibration::probabilities;
+use crate::analysis::steps;
 use crate::report::number::{brief, fixed};
 use crate::report::screen::Block;
 use crate::report::table::{Cell, Column, Mark, Table};
 use crate::report::text::{Ink, Style, Text, muted, plain, strong};
+use crate::run::steps::StepKind;
 use crate::run::text::TrialText;
 use crate::run::{fact, likeliest, measure};
-use crate::views::View;
+use crate::views::{View, depth, pairing};
 
 /// Beyond these, an item would take longer to read from the files than anyone will look at it.
 const MOST_RUNS: usize = 12;
@@ -36,8 +38,6 @@ pub fn blocks(view: &View, item: usize, extent: Extent) -> Vec<Block> {
     let members = list::members(view);
     let shown = &members[..members.len().min(if extent == Extent::TwoRuns { 2 } else { MOST_RUNS })];
     let answers = shown.iter().map(|&member| answer(view, member, item)).collect_vec();
-    let firsts = || answers.iter().filter_map(|answer| Some((answer.member, &answer.trials.first()?.1)));
-    let passage = |label: Text, body: &str| Block::Passage { label, body: body.into(), copy: false };
 
     let tags = group
         .tags()
@@ -46,6 +46,44 @@ pub fn blocks(view: &View, item: usize, extent: Extent) -> Vec<Block> {
         .filter_map(|(tag, labels)| Some(format!("{tag}: {}", labels.get(item)?)))
         .join(" · ");
     let mut blocks: Vec<Block> = (!tags.is_empty()).then(|| Block::Caption(tags.into())).into_iter().collect();
+    blocks.extend(pairing::refusal(view, item));
+    if group.translations.is_some() {
+        // Each language has its own question, and may order its choices in its own way.
+        let held = answers.chunks(1).filter(|one| !one[0].trials.is_empty());
+        let own = |one: &[Answer]| [vec![Block::Paragraph(view.label(one[0].member))], asked(view, item, one)].concat();
+        blocks.push(Block::Columns(held.map(own).collect()));
+    } else {
+        blocks.extend(asked(view, item, &answers));
+    }
+
+    let outputs = answers
+        .iter()
+        .take(2)
+        .map(|answer| answer.trials.first().map_or("", |(_, text)| text.output.as_str()))
+        .collect_tuple();
+    let mut marked = outputs.and_then(|(before, after)| diff(before, after)).into_iter().flatten();
+    blocks.push(Block::Columns(answers.iter().map(|answer| column(view, item, answer, marked.next())).collect()));
+    if shown.iter().any(|&member| steps::has(view.study, member, StepKind::Lens)) {
+        blocks.push(Block::Caption(plain("Follow it through the layers").link(depth::lens_of(view, item))));
+    }
+    if extent == Extent::AllRuns && shown.len() < members.len() {
+        blocks.push(Block::Caption(
+            format!(
+                "{} more runs are not shown. Choose one as the candidate to see its answer.",
+                members.len() - shown.len()
+            )
+            .into(),
+        ));
+    }
+    blocks
+}
+
+/// The question, its choices and its target, once for all these runs.
+fn asked(view: &View, item: usize, answers: &[Answer]) -> Vec<Block> {
+    let firsts = || answers.iter().filter_map(|answer| Some((answer.member, &answer.trials.first()?.1)));
+    let passage = |label: Text, body: &str| Block::Passage { label, body: body.into(), copy: false };
+
+    let mut blocks = Vec::new();
     let prompts =
         firsts().filter(|(_, text)| !text.prompt.is_empty()).unique_by(|(_, text)| &text.prompt).collect_vec();
     if let Some((_, text)) = prompts.first() {
@@ -63,7 +101,7 @@ pub fn blocks(view: &View, item: usize, extent: Extent) -> Vec<Block> {
             blocks.push(Block::Fold { title: title.to_owned(), blocks: vec![Block::Columns(each.collect())] });
         }
     }
-    let choices = choices(view, item, &answers);
+    let choices = choices(view, item, answers);
     let target = firsts().map(|(_, text)| &text.target).find(|target| !target.is_empty());
     blocks.extend(
         target
@@ -71,23 +109,6 @@ pub fn blocks(view: &View, item: usize, extent: Extent) -> Vec<Block> {
             .map(|target| passage("Target".into(), target)),
     );
     blocks.extend(choices.map(|(table, _)| Block::Table(table)));
-
-    let outputs = answers
-        .iter()
-        .take(2)
-        .map(|answer| answer.trials.first().map_or("", |(_, text)| text.output.as_str()))
-        .collect_tuple();
-    let mut marked = outputs.and_then(|(before, after)| diff(before, after)).into_iter().flatten();
-    blocks.push(Block::Columns(answers.iter().map(|answer| column(view, item, answer, marked.next())).collect()));
-    if extent == Extent::AllRuns && shown.len() < members.len() {
-        blocks.push(Block::Caption(
-            format!(
-                "{} more runs are not shown. Choose one as the candidate to see its answer.",
-                members.len() - shown.len()
-            )
-            .into(),
-        ));
-    }
     blocks
 }
 

@@ -23,7 +23,7 @@ pub fn card(view: &View, list: &List) -> Option<Card> {
 fn draw(view: &View, list: &List) -> Option<Card> {
     let study = view.study;
     let members = standings::order(study).into_iter().filter(|&member| study.has_scores(member)).collect_vec();
-    if members.len() < 2 || list.len() < 2 {
+    if members.len() < 2 || list.len() < 2 || !list.items().any(|item| study.group.may_pair(item)) {
         return None;
     }
     // Among items of equal difficulty, those that the same runs fail stand together.

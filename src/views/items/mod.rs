@@ -139,7 +139,7 @@ fn list_controls(view: &View, filter: &Filter) -> Vec<Control> {
     ));
     controls.push(number_field("to", in_list(key::SCORE[1]), filter.score.1, factor, unit));
     controls.extend(view.chips(&Filter { outcome: None, score: (None, None), ..filter.clone() }, key::LIST));
-    if filter.selects_by_result() || !filter.tags.is_empty() {
+    if filter.selects_by_result() || !filter.tags.is_empty() || filter.set.is_some() {
         let roles = [(key::SUBJECT, filter.subject.as_deref()), (key::AGAINST, filter.against.as_deref())]
             .into_iter()
             .filter_map(|(key, name)| Some((key, name?)));

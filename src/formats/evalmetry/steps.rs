@@ -1,0 +1,119 @@
+//! Single steps, read on demand from the shards that hold the wanted items.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::layers::Units;
+use crate::files::parquet::{Column, Parquet};
+use crate::files::{Damage, File, Result, Source, Store, Tree, folder_of, join};
+use crate::run::Run;
+use crate::run::steps::{Lens, Step, StepKind, StepRequest};
+
+pub fn read(
+    run: &Run,
+    request: StepRequest,
+    tree: &Tree,
+    store: &dyn Store,
+    each: &mut dyn FnMut(&Step),
+) -> Result<()> {
+    let Some(layers) = &run.layers else { return Ok(()) };
+    // Folders merged by hand can hold a choice twice. As in the curves, the first file that has it counts.
+    let mut owners = HashMap::new();
+    for shard in layers.files.iter().filter(|shard| shard.kind == request.kind) {
+        let wanted = shard.items.iter().map(|&item| item as usize).filter(|&item| (request.wanted)(item));
+        let items: HashMap<&str, usize> = wanted.map(|item| (run.key(item), item)).collect();
+        if items.is_empty() {
+            continue;
+        }
+        let file = tree.file(shard.file);
+        let mut tokens = HashMap::new();
+        let steps_file = tree.at(&join(folder_of(file.folder()), &format!("steps/{}", file.name())));
+        if let Some(file) = steps_file.filter(|_| request.words) {
+            let add = |step: &mut Step, [token]: &mut [Column; 1], rows: Range<usize>| {
+                step.token = token.text(rows.start).unwrap_or_default().to_owned();
+            };
+            // Without this table the steps only lack their titles.
+            let keep = &mut |step: &mut Step| drop(tokens.insert(identity(step), step.token.clone()));
+            scan(Source::new(store, file), &items, ["token"], add, keep).ok();
+        }
+        let mut hand_over = |step: &mut Step| {
+            if *owners.entry((step.item, step.choice)).or_insert(shard.file) == shard.file {
+                step.token = tokens.remove(&identity(step)).unwrap_or_default();
+                each(step);
+            }
+        };
+        let source = Source::new(store, file);
+        let outcome = match request.kind {
+            StepKind::Lens => {
+                let [first, second, third] = Lens::SIGNALS.map(|signal| signal.name());
+                let names = ["layer", "lens_token_id", "lens_token", first, second, third];
+                let add = |step: &mut Step, columns: &mut [Column; 6], rows| {
+                    step.lens.resize_with(layers.blocks + 1, Lens::default);
+                    add_lens(step, columns, rows, request.words);
+                };
+                scan(source, &items, names, add, &mut hand_over)
+            }
+            StepKind::Similarity => scan(source, &items, ["layer_i", "layer_j", "cos"], add_cells, &mut hand_over),
+            StepKind::Heads => scan(source, &items, ["block", "head", "value_norm"], add_cells, &mut hand_over),
+        };
+        outcome.map_err(|damage| named(file, damage))?;
+    }
+    Ok(())
+}
+
+fn named(file: &File, damage: Damage) -> Damage {
+    Damage(format!("{}: {damage}", file.path))
+}
+
+fn identity(step: &Step) -> (usize, u32, u32) {
+    (step.item, step.choice, step.number)
+}
+
+/// Fills a step from its rows of the named columns, for each step of the `items`.
+fn scan<const N: usize>(
+    source: Source,
+    items: &HashMap<&str, usize>,
+    names: [&str; N],
+    add: impl Fn(&mut Step, &mut [Column; N], Range<usize>),
+    each: &mut dyn FnMut(&mut Step),
+) -> Result<()> {
+    let file = Parquet::open(source)?;
+    // A step can run on into the next row group, so it is handed over only when another starts.
+    let mut open: Option<Step> = None;
+    let mut units = Units::default();
+    for (group, count) in file.row_groups().enumerate() {
+        let mut columns = file.columns(group, names)?;
+        for span in units.steps(&file, group, count)? {
+            let (key, choice) = units.identity(span.unit);
+            let number = span.number.and_then(|number| u32::try_from(number).ok());
+            let Some((&item, number)) = items.get(key.as_str()).zip(number) else { continue };
+            if let Some(mut step) = open.take_if(|step| identity(step) != (item, choice, number)) {
+                each(&mut step);
+            }
+            let step = open.get_or_insert_with(|| Step { item, choice, number, ..Step::default() });
+            add(step, &mut columns, span.rows.start as usize..span.rows.end as usize);
+        }
+    }
+    open.iter_mut().for_each(each);
+    Ok(())
+}
+
+fn add_lens(step: &mut Step, [layers, ids, tokens, values @ ..]: &mut [Column; 6], rows: Range<usize>, words: bool) {
+    for row in rows {
+        if let Some(lens) = layers.whole(row).and_then(|layer| step.lens.get_mut(usize::try_from(layer).ok()?)) {
+            lens.token_id = ids.whole(row);
+            lens.values = values.each_mut().map(|column| column.number(row).filter(|value| value.is_finite()));
+            if words {
+                lens.token = tokens.text(row).unwrap_or_default().to_owned();
+            }
+        }
+    }
+}
+
+fn add_cells(step: &mut Step, [first, second, values]: &mut [Column; 3], rows: Range<usize>) {
+    step.cells.reserve(rows.len());
+    step.cells.extend(rows.filter_map(|row| {
+        let value = values.number(row).filter(|value| value.is_finite())?;
+        Some((u32::try_from(first.whole(row)?).ok()?, u32::try_from(second.whole(row)?).ok()?, value as f32))
+    }));
+}
