@@ -89,7 +89,7 @@ pub struct Inputs {
     /// Compare only this run with the baseline
     #[arg(long, value_name = "TEXT")]
     candidate: Option<String>,
-    /// Compare the groups of a benchmark on the items that they share
+    /// Compare the groups of a benchmark on the items that they share, and different producers' runs on shared ids
     #[arg(long)]
     compare_shared: bool,
     /// The tolerable drop, in the metric's own units: 0.02 is 2 points [default: 2% of its range]

@@ -2,8 +2,12 @@
 
 pub mod evalmetry;
 pub mod harness;
+pub mod helm;
+pub mod inspect;
 pub mod lm_eval;
 pub mod mapping;
+pub mod promptfoo;
+pub mod swe_bench;
 
 mod jobs;
 mod naming;
@@ -20,4 +24,8 @@ pub const FORMATS: &[Format] = &[
     Format::of::<harness::Harness>(),
     Format::of::<lm_eval::LmEval>(),
     Format::of::<mapping::MappingFile>(),
+    Format::of::<inspect::Inspect>(),
+    Format::of::<promptfoo::Promptfoo>(),
+    Format::of::<helm::Helm>(),
+    Format::of::<swe_bench::SweBench>(),
 ];

@@ -1,5 +1,6 @@
 //! Names and dates as several producers write them.
 
+use crate::files::json::Json;
 use crate::run::{About, Setting};
 
 /// Sets the model. A local path says nothing about it but its last part, and must not travel; the part before that
@@ -23,4 +24,32 @@ pub fn date(text: &str) -> Option<i64> {
 /// Enough of a hash to tell two apart.
 pub fn short_hash(hash: &str) -> &str {
     &hash[..hash.floor_char_boundary(10)]
+}
+
+/// Stands for a value that may be private, where it is enough to see that two differ.
+pub fn brief_hash(hash: u64) -> String {
+    format!("{:06x}", hash >> 40)
+}
+
+/// The settings of a model's sampling, under the names that providers share.
+pub const SAMPLING: [&str; 9] = [
+    "temperature",
+    "top_p",
+    "top_k",
+    "max_tokens",
+    "seed",
+    "reasoning_effort",
+    "reasoning_tokens",
+    "effort",
+    "verbosity",
+];
+
+/// The listed fields of an object, where they are numbers, flags or single words.
+pub fn settings(object: Json, listed: &[&str]) -> impl Iterator<Item = Setting> {
+    let is_word =
+        |value: Json| value.str().is_some_and(|word| word.len() <= 12 && word.chars().all(char::is_alphabetic));
+    let plain = object
+        .fields()
+        .filter(move |(name, value)| listed.contains(&name.as_ref()) && (value.score().is_some() || is_word(*value)));
+    plain.map(|(name, value)| Setting::new(name, value.display()))
 }

@@ -12,12 +12,14 @@ use super::pairing::{self, ABSENT, Evidence};
 use super::tags::Tags;
 use crate::run::{Run, SUBTASK, Subtask, natural_order};
 
-/// Why a group is not part of an earlier one on the same benchmark.
+/// Why a group is not part of an earlier one on the same benchmark, or with the same item ids.
 #[derive(Clone, Debug)]
 pub struct Split {
     pub reason: String,
     /// How many items the two could still be compared on.
     pub shared: usize,
+    /// The benchmark under which they would be. Another producer may have another name for it.
+    pub benchmark: String,
 }
 
 /// Items are numbered over the union of the members' items, in key order.

@@ -6,6 +6,7 @@ pub mod languages;
 mod names;
 mod pairing;
 mod partition;
+mod producers;
 pub mod tags;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -155,6 +156,7 @@ fn agree(a: &Run, b: &Run) -> bool {
     })
 }
 
-fn completeness(run: &Run) -> (usize, bool, usize) {
-    (run.rows.len(), run.rows.has_text(), run.layers.as_ref().map_or(0, |layers| layers.signals.len()))
+fn completeness(run: &Run) -> (usize, bool, usize, usize) {
+    let reported = run.about.metrics.iter().filter(|metric| metric.reported.is_some()).count();
+    (run.rows.len(), run.rows.has_text(), run.layers.as_ref().map_or(0, |layers| layers.signals.len()), reported)
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::pairing::{Overlap, overlap};
-use super::{Arrangement, Entry, Group, Split};
+use super::{Arrangement, Entry, Group, Split, producers};
 use crate::run::{Run, natural_order};
 
 /// Runs that share less than this of their items are not on one item set.
@@ -16,9 +16,11 @@ type Set = Vec<Entry>;
 
 pub(super) fn groups(entries: Vec<Entry>, arrangement: &Arrangement) -> Vec<Group> {
     let mut sets: Vec<(Set, Vec<String>)> = Vec::new();
+    let is_shared = |benchmark: &String| arrangement.all_shared || arrangement.shared.contains(benchmark);
+    let mut spare_colours = entries.iter().map(|entry| entry.colour + 1).max().unwrap_or(0)..;
     for (benchmark, entries) in entries.into_iter().into_group_map_by(|entry| entry.run.about.benchmark.clone()) {
         let apart = partition(entries);
-        if arrangement.all_shared || arrangement.shared.contains(&benchmark) {
+        if is_shared(&benchmark) {
             sets.extend(merge(apart));
         } else {
             sets.extend(apart.into_iter().map(|set| (set, Vec::new())));
@@ -29,14 +31,34 @@ pub(super) fn groups(entries: Vec<Entry>, arrangement: &Arrangement) -> Vec<Grou
         let by_size = b.len().cmp(&a.len()).then_with(|| natural_order(&x.about.benchmark, &y.about.benchmark));
         by_size.then(y.items().cmp(&x.items())).then_with(|| natural_order(&a[0].id(), &b[0].id()))
     });
+    let host =
+        |sets: &[(Set, Vec<String>)], guest: &Set| producers::host(sets.iter().map(|(set, _)| &set[..]), &guest[0].run);
+    for (set, differences) in std::mem::take(&mut sets) {
+        match host(&sets, &set).filter(|&(host, _)| is_shared(&sets[host].0[0].run.about.benchmark)) {
+            Some((host, _)) => {
+                let remarks = producers::admit(&mut sets[host].0, set, &mut spare_colours);
+                sets[host].1.extend(differences.into_iter().chain(remarks));
+            }
+            None => sets.push((set, differences)),
+        }
+    }
     let split = |index: usize| {
         let set = &sets[index].0;
-        let main =
-            sets[..index].iter().position(|(other, _)| other[0].run.about.benchmark == set[0].run.about.benchmark)?;
+        let benchmark_of = |index: usize| sets[index].0[0].run.about.benchmark.clone();
+        if let Some((host, shared)) = host(&sets[..index], set) {
+            let [ours, theirs] = [set, &sets[host].0].map(|set| &set[0].run.about.format);
+            let reason = format!(
+                "Another producer than {} ({ours} against {theirs}). They share {shared} item ids, but a match by id alone is unverified.",
+                label(host)
+            );
+            return Some(Split { reason, shared, benchmark: benchmark_of(host) });
+        }
+        let main = (0..index).find(|&other| benchmark_of(other) == benchmark_of(index))?;
         let other = &sets[main].0;
-        let shared = overlap(&set[0].run, &other[0].run);
+        let is_kin = set[0].run.about.family == other[0].run.about.family;
+        let shared = if is_kin { overlap(&set[0].run, &other[0].run).shared } else { 0 };
         let reason = set.iter().find_map(|entry| difference(&entry.run, other, overlap(&entry.run, &other[0].run)))?;
-        Some(Split { reason: reason.replace("{}", &label(main)), shared: shared.shared })
+        Some(Split { reason: reason.replace("{}", &label(main)), shared, benchmark: benchmark_of(main) })
     };
     (0..sets.len()).map(|index| Group::new(label(index), sets[index].0.clone(), split(index), &sets[index].1)).collect()
 }
@@ -93,12 +115,15 @@ fn difference(run: &Run, set: &Set, overlap: Overlap) -> Option<String> {
         .then(|| format!("Other items than {{}} ({own} against {other})."))
 }
 
-/// Joins sets that have items in common, and keeps what had set them apart.
+/// Joins one producer's sets that have items in common, and keeps what had set them apart.
 fn merge(sets: Vec<Set>) -> Vec<(Set, Vec<String>)> {
     let mut merged: Vec<(Set, Vec<String>)> = Vec::new();
     for set in sets {
         let run = set[0].run.clone();
-        let meets = |other: &Entry| other.run.items() == 0 || overlap(&run, &other.run).shared > 0;
+        let meets = |other: &Entry| {
+            other.run.about.family == run.about.family
+                && (other.run.items() == 0 || overlap(&run, &other.run).shared > 0)
+        };
         match merged
             .iter_mut()
             .find(|(others, _)| run.items() > 0 && others[0].run.items() > 0 && others.iter().all(meets))

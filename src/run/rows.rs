@@ -85,6 +85,12 @@ impl Rows {
         }
     }
 
+    /// Makes the hashes of content and prompts unknown.
+    pub fn forget_hashes(&mut self) {
+        self.contents.clear();
+        self.prompts.clear();
+    }
+
     /// Gives every trial what `items`, which has one row for each item, says about its item.
     pub fn join(&mut self, items: &Self) {
         let by_key: HashMap<&str, usize> = (0..items.len()).map(|row| (items.key(row), row)).collect();

@@ -117,13 +117,15 @@ fn separation(group: &Group) -> Vec<Text> {
     let shared = format!("{}{}", key::SHARED, group.benchmark);
     if group.shared_only {
         let apart = Link::without(shared).clear(key::ALL_SHARED).set(key::GROUP, &group.benchmark);
-        return vec![
-            plain("⚠ Different runs, on the items that they share.").ink(Ink::Warning),
-            plain("Separate them again").link(apart),
-        ];
+        let warning = if group.members.iter().map(|entry| &entry.run.about.family).all_equal() {
+            "⚠ Different runs, on the items that they share."
+        } else {
+            "⚠ Unverified: different producers, matched by item id alone."
+        };
+        return vec![plain(warning).ink(Ink::Warning), plain("Separate them again").link(apart)];
     }
     let Some(split) = &group.split else { return Vec::new() };
-    let join = Link::to(shared, "1").set(key::GROUP, &group.benchmark);
+    let join = Link::to(format!("{}{}", key::SHARED, split.benchmark), "1").set(key::GROUP, &split.benchmark);
     let offer = (split.shared > 0).then(|| plain(format!("Compare on the {} shared", count(split.shared))).link(join));
     std::iter::once(plain(format!("⚠ {}", split.reason)).ink(Ink::Warning)).chain(offer).collect()
 }

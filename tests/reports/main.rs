@@ -7,6 +7,7 @@ mod support;
 mod choices;
 mod command_line;
 mod evalmetry;
+mod formats;
 mod gate;
 mod harness;
 mod intake;
