@@ -6,11 +6,14 @@ mod support;
 
 mod choices;
 mod command_line;
+mod depth;
 mod evalmetry;
 mod formats;
 mod gate;
 mod harness;
 mod intake;
+mod languages;
 mod lm_eval;
+mod scenarios;
 mod synthetic;
 mod views;

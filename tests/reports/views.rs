@@ -9,17 +9,17 @@ use serde_json::json;
 use crate::support::*;
 use crate::synthetic::*;
 
-fn blocks(screen: &Screen) -> impl Iterator<Item = &Block> {
+pub fn blocks(screen: &Screen) -> impl Iterator<Item = &Block> {
     screen.cards.iter().flat_map(|card| &card.blocks)
 }
 
-fn table<'a>(screen: &'a Screen, name: &str) -> &'a Table {
+pub fn table<'a>(screen: &'a Screen, name: &str) -> &'a Table {
     blocks(screen)
         .find_map(|block| if let Block::Table(table) = block { (table.name == name).then_some(table) } else { None })
         .unwrap()
 }
 
-fn long_list(screen: &Screen) -> &LongList {
+pub fn long_list(screen: &Screen) -> &LongList {
     blocks(screen).find_map(|block| if let Block::LongList(list) = block { Some(list) } else { None }).unwrap()
 }
 
@@ -27,7 +27,7 @@ fn card<'a>(screen: &'a Screen, title: &str) -> &'a Card {
     screen.cards.iter().find(|card| card.title.to_string().starts_with(title)).unwrap()
 }
 
-fn screen(engine: &mut Engine, address: &str) -> Screen {
+pub fn screen(engine: &mut Engine, address: &str) -> Screen {
     engine.screen(&Address::parse(address))
 }
 
