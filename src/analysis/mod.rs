@@ -1,8 +1,10 @@
 //! One module for each question that is asked of a group.
 
+pub mod attempts;
 pub mod calibration;
 pub mod cast;
 pub mod comparison;
+pub mod cost;
 pub mod depth;
 pub mod detail;
 pub mod examples;
@@ -12,6 +14,8 @@ pub mod sets;
 pub mod slices;
 pub mod standings;
 pub mod steps;
+pub mod suites;
+pub mod tools;
 
 mod memo;
 mod scores;

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use super::cost::Pricing;
 use super::filter::Filter;
 use super::scores::{self, ItemScore, Yardstick};
 use super::{Memo, memo, weights};
@@ -28,6 +29,7 @@ pub struct Choices {
     pub errors: Option<Treatment>,
     pub resampling: Resampling,
     pub filter: Filter,
+    pub pricing: Pricing,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -153,6 +155,12 @@ impl Study {
     /// How many of the items that pass the filter the member has.
     pub fn held_by(&self, member: usize) -> usize {
         self.items.iter().filter(|&&item| self.group.place(member, item as usize).is_some()).count()
+    }
+
+    /// The item and row of each of the member's trials that passes the filter.
+    pub fn trials(&self, member: usize) -> impl Iterator<Item = (usize, usize)> {
+        let rows = move |item: usize| self.group.trials(member, item).map(move |row| (item, row));
+        self.items.iter().flat_map(move |&item| rows(item as usize))
     }
 
     /// Whether the member has item scores that can be paired.

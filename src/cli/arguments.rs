@@ -104,6 +104,9 @@ pub struct Inputs {
     /// Keep only the items with this value of a tag. May be repeated
     #[arg(long, value_name = "TAG=VALUE", value_parser = assignment)]
     filter: Vec<(String, String)>,
+    /// A JSON file of US dollars for a million tokens, flat or by model. It overrules any prices.json among the runs
+    #[arg(long, value_name = "FILE")]
+    pub prices: Option<PathBuf>,
     /// Average depth curves over all rows instead of gold choices
     #[arg(long)]
     all_rows: bool,

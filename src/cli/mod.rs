@@ -7,7 +7,7 @@ mod output;
 mod threads;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::rc::Rc;
 
@@ -15,6 +15,8 @@ use clap::Parser;
 
 use crate::engine::{Engine, Export, Phase};
 use crate::export;
+use crate::files::Dropped;
+use crate::formats::prices;
 use crate::report::address::Address;
 use arguments::{Arguments, Command, Format, GateFormat};
 use disk::Disk;
@@ -42,12 +44,33 @@ pub fn read(paths: &[PathBuf], threads: Option<usize>) -> Result<Engine, String>
 
 /// Like `read`, with the read options of an address.
 pub fn read_as(paths: &[PathBuf], threads: Option<usize>, address: &Address) -> Result<Engine, String> {
+    read_priced(paths, None, threads, address)
+}
+
+fn read_priced(
+    paths: &[PathBuf],
+    prices: Option<&Path>,
+    threads: Option<usize>,
+    address: &Address,
+) -> Result<Engine, String> {
     let disk = Disk::default();
     let mut engine = Engine::new(Rc::new(disk.clone()));
     engine.read_as(address);
-    engine.add(disk.gather(paths)?);
+    let mut files = disk.gather(paths)?;
+    if let Some(path) = prices {
+        // Last, so that it overrules the lists that are among the paths.
+        files.push(price_list(&disk, path)?);
+    }
+    engine.add(files);
     threads::finish_reading(&mut engine, &disk, threads);
     Ok(engine)
+}
+
+/// The file, under a path that marks it as a price list whatever it is called.
+fn price_list(disk: &Disk, path: &Path) -> Result<Dropped, String> {
+    let file = disk.gather(&[path.to_owned()])?.pop().filter(|_| path.is_file());
+    let file = file.ok_or_else(|| format!("--prices takes a JSON file, and {} is no file.", path.display()))?;
+    Ok(Dropped { path: format!("{}/{}.json", prices::GIVEN, file.path.trim_end_matches(".json")), ..file })
 }
 
 /// What to print, and the exit code.
@@ -88,7 +111,8 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
 
 fn prepare(inputs: &arguments::Inputs) -> Result<(Engine, Address), String> {
     let address = inputs.languages.add_to(&inputs.address())?;
-    let mut engine = read_as(&inputs.all_paths(), inputs.threads.map(usize::from), &address)?;
+    let mut engine =
+        read_priced(&inputs.all_paths(), inputs.prices.as_deref(), inputs.threads.map(usize::from), &address)?;
     inputs.languages.check(&mut engine, &address)?;
     engine.refusal(&address).map_or(Ok((engine, address)), Err)
 }

@@ -206,6 +206,12 @@ impl Intake {
         self.readings.values().flat_map(|task| task.published.borrow().runs.clone()).collect()
     }
 
+    /// What the readings have attached of one type.
+    pub fn attached<T: Clone + 'static>(&self) -> Vec<T> {
+        let all = self.readings.values().flat_map(|task| task.published.borrow().attachments.clone());
+        all.filter_map(|attachment| attachment.downcast_ref().cloned()).collect()
+    }
+
     pub fn progress(&self) -> Progress {
         let has_runs = |task: &Task| !task.published.borrow().runs.is_empty();
         let phase = if self.is_busy() {

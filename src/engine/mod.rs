@@ -189,7 +189,8 @@ impl Engine {
     pub fn inputs<'a>(&'a mut self, address: &'a Address) -> Inputs<'a> {
         self.read_as(address);
         let Progress { edition, phase, .. } = self.progress();
-        let (arrangement, choices) = (choices::arrangement(address), choices::choices(address));
+        let (arrangement, mut choices) = (choices::arrangement(address), choices::choices(address));
+        choices.pricing.lists = self.intake.attached();
         let analysed = match self.analysed.take().filter(|last| last.edition == edition) {
             Some(last) if last.arrangement == arrangement && last.studies.choices == choices => last,
             last => {

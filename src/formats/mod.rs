@@ -1,12 +1,15 @@
 //! One module for each producer: it recognises that producer's files and translates them into runs.
 
+pub mod coder_eval;
 pub mod evalmetry;
 pub mod harness;
 pub mod helm;
 pub mod inspect;
 pub mod lm_eval;
 pub mod mapping;
+pub mod prices;
 pub mod promptfoo;
+pub mod simt;
 pub mod swe_bench;
 
 mod jobs;
@@ -20,6 +23,10 @@ pub use recognition::{Probe, Recognise, Recognition};
 
 /// Earlier formats get the first claim on a file.
 pub const FORMATS: &[Format] = &[
+    // Its attempts' artifacts can look like any format.
+    Format::of::<coder_eval::CoderEval>(),
+    Format::of::<simt::Simt>(),
+    Format::of::<prices::Prices>(),
     Format::of::<evalmetry::Evalmetry>(),
     Format::of::<harness::Harness>(),
     Format::of::<lm_eval::LmEval>(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::address::Address;
 use crate::analysis::cast::Cast;
+use crate::analysis::cost::Pricing;
 use crate::analysis::depth::Averaging;
 use crate::analysis::examples::Draw;
 use crate::analysis::filter::{Filter, Outcome};
@@ -42,6 +43,8 @@ pub mod key {
     pub const ASSUME_ALIGNED: &str = "assume-aligned";
     pub const EXAMPLES: &str = "examples";
     pub const DRAW: &str = "draw";
+    /// In the order of `run::prices::Rates`.
+    pub const PRICES: [&str; 4] = ["price.in.", "price.out.", "price.cache-write.", "price.cache-read."];
     /// Before the choices that change how files are read.
     pub const READ: &str = "read.";
 
@@ -129,7 +132,20 @@ pub fn choices(address: &Address) -> Choices {
                 .map_or(default.resamples, |count: u32| count.clamp(*RESAMPLES.start(), *RESAMPLES.end())),
         },
         filter: filter(address, key::FILTER),
+        pricing: pricing(address),
     }
+}
+
+/// The prices that were typed. The engine adds the dropped lists.
+fn pricing(address: &Address) -> Pricing {
+    let mut pricing = Pricing::default();
+    for (kind, prefix) in key::PRICES.into_iter().enumerate() {
+        for (name, price) in address.under(prefix) {
+            // What is no number is as wrong as a negative one, and is named as such.
+            pricing.edits.entry(name.to_owned()).or_default()[kind] = Some(number(Some(price)).unwrap_or(-1.0));
+        }
+    }
+    pricing
 }
 
 /// The filter whose keys start with `prefix`.

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::choices::Roles;
 use super::pairing::{Buckets, Pairing, buckets};
+use super::usage::Usage;
 use crate::analysis::cast::Cast;
 use crate::analysis::comparison::{Comparison, Tolerance, Verdict, against_baseline};
 use crate::analysis::depth::{self, Averaging};
@@ -66,6 +67,8 @@ struct Run {
     rank: Option<(usize, usize)>,
     calibration: Vec<Calibration>,
     curves: Vec<Curve>,
+    #[serde(flatten)]
+    usage: Usage,
 }
 
 #[derive(Serialize)]
@@ -193,6 +196,7 @@ fn run(study: &Study, member: usize, rank: Option<(usize, usize)>, averaging: Av
         rank,
         calibration: calibration.collect(),
         curves: depth::curves(study, member, averaging).iter().map(curve).collect(),
+        usage: Usage::of(study, member),
     }
 }
 

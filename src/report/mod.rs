@@ -9,3 +9,4 @@ mod pairing;
 pub mod screen;
 pub mod table;
 pub mod text;
+mod usage;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::details::Details;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct About {
     /// The reader that made the run, which also reads its text. Filled in when the run is published.
@@ -45,6 +47,7 @@ pub struct About {
     pub choice_metric: Option<String>,
     /// The benchmark's tree, if it has subtasks. The benchmark itself comes first, and parents before children.
     pub subtasks: Vec<Subtask>,
+    pub details: Details,
     pub warnings: Vec<String>,
 }
 

@@ -2,9 +2,11 @@
 
 mod about;
 pub mod columns;
+pub mod details;
 mod generation;
 pub mod layers;
 pub mod mapping;
+pub mod prices;
 mod rows;
 pub mod steps;
 pub mod text;
@@ -36,7 +38,16 @@ pub mod measure {
     pub const CACHE_WRITE_TOKENS: &str = "cache-write tokens";
     /// As the producer reports it.
     pub const COST: &str = "US dollars";
+    /// The part of `COST` that went on judges and simulated users, whose tokens are not counted.
+    pub const GRADING_COST: &str = "US dollars for grading";
     pub const TURNS: &str = "turns";
+    /// Where the file counts them. Otherwise the trial's calls are counted.
+    pub const TOOL_CALLS: &str = "tool calls";
+    /// How often the agent was started, retries included.
+    pub const ITERATIONS: &str = "iterations";
+    /// Iterations that crashed, with and without a retry that finished. Absent where there are none.
+    pub const RECOVERED_CRASHES: &str = "recovered crashes";
+    pub const TERMINAL_CRASHES: &str = "terminal crashes";
     /// The mean over the output's tokens, in natural logarithms.
     pub const TOKEN_LOGPROB: &str = "mean token log-probability";
     /// From 0 to 1, where the file states one for the answer.
@@ -53,6 +64,13 @@ pub mod fact {
     pub const TARGET: &str = "target";
     /// Present if the reply came from a cache.
     pub const CACHED: &str = "cached";
+    /// Run-time notes in the reader's own fixed words, joined by `NOTE_SEPARATOR`.
+    pub const NOTES: &str = "notes";
+    pub const NOTE_SEPARATOR: &str = "; ";
+    /// Present if the reported cost is a floor: with the tokens too, or although they are all there.
+    pub const SHORT: &str = "short of";
+    pub const SHORT_OF_USAGE: &str = "usage";
+    pub const SHORT_OF_COST: &str = "cost";
     /// The kind of limit that stopped the trial, such as `message` or `time`. The trial is scored all the same.
     pub const LIMIT: &str = "limit";
     /// How the trial ended, where the producer tells more than pass or fail: `empty patch`.

@@ -42,6 +42,8 @@ pub struct Rows {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
     tool: u32,
+    /// Calls follow one another only within one start of the agent.
+    pub iteration: u16,
     pub succeeded: Option<bool>,
     pub seconds: Option<f32>,
 }
@@ -138,7 +140,7 @@ impl Rows {
                 row.text(text);
             }
             for (tool, call) in records.iter().flat_map(|&record| from.calls(record)) {
-                row.call(tool, call.succeeded, call.seconds);
+                row.call_in(call.iteration, tool, call.succeeded, call.seconds);
             }
             // In reverse, so that the first record has the last word.
             for &record in records.iter().rev() {
@@ -234,6 +236,10 @@ impl Rows {
         self.calls.get(row).iter().map(|&call| (self.tools.name(call.tool as usize), call))
     }
 
+    pub fn has_calls(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
     pub fn fact(&self, name: &str, row: usize) -> Option<&str> {
         self.facts.get(name)?.get(row)
     }
@@ -292,8 +298,12 @@ impl Row<'_> {
 
     /// The trial's next call of a tool.
     pub fn call(&mut self, tool: &str, succeeded: Option<bool>, seconds: Option<f32>) -> &mut Self {
+        self.call_in(0, tool, succeeded, seconds)
+    }
+
+    pub fn call_in(&mut self, iteration: u16, tool: &str, succeeded: Option<bool>, seconds: Option<f32>) -> &mut Self {
         let tool = self.rows.tools.declare(tool) as u32;
-        self.rows.calls.extend(self.row, &[ToolCall { tool, succeeded, seconds }]);
+        self.rows.calls.extend(self.row, &[ToolCall { tool, iteration, succeeded, seconds }]);
         self
     }
 

@@ -1,10 +1,13 @@
 //! One module for each view. A view turns a study into cards, and leads with the sentence that states its finding.
 
+mod amounts;
+mod attempts;
 mod benchmarks;
 mod calibration;
 mod checkpoints;
 mod compare;
 mod controls;
+mod cost;
 mod depth;
 pub mod examples;
 mod files;
@@ -16,6 +19,8 @@ mod overview;
 pub mod pairing;
 pub mod printed;
 mod rail;
+mod suites;
+mod trials;
 mod wording;
 
 use std::any::Any;
@@ -97,6 +102,9 @@ const TABS: &[Tab] = &[
     pairing::TAB,
     calibration::TAB,
     depth::TAB,
+    attempts::TAB,
+    cost::TAB,
+    suites::TAB,
 ];
 
 impl<'a> View<'a> {

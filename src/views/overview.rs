@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::wording::{self, MISSING, allowing_for, listed, opening};
-use super::{Content, TABS, Tab, View, calibration, compare, depth, files, matrix, open};
+use super::{Content, TABS, Tab, View, attempts, calibration, compare, depth, files, matrix, open};
 use crate::analysis::comparison::{Comparison, Verdict, against_baseline, all_pairs};
 use crate::analysis::filter::Outcome;
 use crate::analysis::standings::{self, Standing};
@@ -226,6 +226,8 @@ fn method(view: &View, comparisons: &[Comparison], standings: &[&Standing]) -> S
         );
     }
     sentences.extend((!study.yardstick.higher_is_better).then(|| format!("Lower {} is better.", study.yardstick.name)));
+    let metric = &study.yardstick.name;
+    sentences.extend(attempts::meaning(view, metric).map(|meaning| format!("{metric}: {meaning}")));
     sentences.extend(study.weights.is_some().then(|| "Subtasks are weighted as the producer weights them.".to_owned()));
     sentences.extend(
         study.clusters.as_ref().map(|clusters| {

@@ -1,6 +1,8 @@
 //! The report as one document, for the terminal and for Markdown. The grouping comes before any figure.
 
-use super::{Inputs, View, benchmarks, calibration, compare, depth, files, overview, pairing, rail};
+use super::{
+    Inputs, View, attempts, benchmarks, calibration, compare, cost, depth, files, overview, pairing, rail, suites,
+};
 use crate::analysis::comparison::against_baseline;
 use crate::report::choices::key;
 use crate::report::screen::{Block, Card};
@@ -34,6 +36,7 @@ pub fn cards(inputs: Inputs) -> Vec<Card> {
             )
         }));
         cards.push(lead);
+        cards.extend(attempts::printed(&view).into_iter().chain(cost::printed(&view)).chain(suites::printed(&view)));
         cards.extend(
             [
                 pairing::printed(&view),

@@ -4,6 +4,7 @@
 
 mod support;
 
+mod agents;
 mod choices;
 mod command_line;
 mod depth;

@@ -6,7 +6,7 @@ mod slices;
 
 use super::controls::{number_field, options};
 use super::wording::{self, allowing_for, opening, p_equals};
-use super::{Content, Tab, View, items, overview};
+use super::{Content, Tab, View, cost, items, overview};
 use crate::analysis::comparison::{Comparison, FEWEST_UNITS, Paired, Tolerance, Verdict, against_baseline};
 use crate::analysis::filter::Outcome;
 use crate::analysis::{Treatment, detail};
@@ -37,6 +37,7 @@ fn content(view: &View) -> Content {
     let paired = comparison.contrast.shown.items > 0;
     content.cards.extend(paired.then(|| counts::card(view, &comparison.contrast.shown)));
     content.cards.extend(treatments(view, comparison));
+    content.cards.extend(cost::comparison(view));
     content.cards.extend(overview::settings(view, &[view.cast.baseline, view.cast.candidate]));
     if paired {
         content.cards.extend(slices::cards(view));
