@@ -41,8 +41,9 @@ impl Figure {
         self.reducer == MEAN
     }
 
+    /// `all` is the overall figure of `grouped`.
     pub fn is_mean_of_items(&self) -> bool {
-        ["accuracy", MEAN].contains(&self.metric.as_str())
+        ["accuracy", MEAN, "all"].contains(&self.metric.as_str())
     }
 }
 
@@ -80,7 +81,7 @@ impl Header {
             "error" => Some("it stopped with an error".to_owned()),
             _ => Some("it was killed, or is still running".to_owned()),
         };
-        about.warnings.extend(about.cut_short.iter().map(|cause| format!("The run did not finish: {cause}.")));
+
         if log.get("invalidated").bool() == Some(true) {
             about.warnings.push("Some of its samples are marked as invalidated. They still count.".to_owned());
         }

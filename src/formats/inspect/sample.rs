@@ -11,7 +11,7 @@ use super::records::Records;
 use super::scores::{Value, for_each_measure};
 use crate::files::json::{Json, Object, fingerprint};
 use crate::formats::Record;
-use crate::run::text::{TextRef, TrialText};
+use crate::run::text::{Speaker, TextRef, TrialText};
 use crate::run::{Generation, Row, fact, measure};
 
 /// The file of a chunked sample that holds all but its sequences.
@@ -225,8 +225,12 @@ pub fn describe(record: &Record, text: &mut TrialText) {
     text.target = if target.is_array() { target.items().map(Json::display).join("\n") } else { target.display() };
     text.output = sample.output(resolve);
     text.transcript = messages::turns(rest, resolve);
-    if matches!(text.transcript.as_slice(), [only] if only.text == text.output) {
-        text.transcript.clear();
+    // A single reply is the output, and only its reasoning is left to show.
+    if let [thoughts @ .., reply] = text.transcript.as_slice()
+        && reply.text == text.output
+        && thoughts.iter().all(|turn| turn.speaker == Speaker::Reasoning)
+    {
+        text.transcript.pop();
     }
     for (scorer, score) in fields.get("scores").fields() {
         for (label, field) in [("Answer by", "answer"), ("Explanation by", "explanation")] {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::header::{Figure, Header, MEAN};
@@ -156,6 +157,11 @@ pub fn run(header: &Header, records: &Records, reductions: &Reductions) -> Run {
             }
         }
     }
-    about.metrics.extend(others);
-    Run::new(about, &rows)
+    about.metrics = about.metrics.into_iter().chain(others).unique_by(|metric| metric.name.clone()).collect();
+    let mut run = Run::new(about, &rows);
+    // A shortfall is told by its count of items, which leaves out the cause.
+    if run.shortfall() != run.about.cut_short {
+        run.about.warnings.extend(run.about.cut_short.iter().map(|cause| format!("The run did not finish: {cause}.")));
+    }
+    run
 }

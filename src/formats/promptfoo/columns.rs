@@ -138,6 +138,9 @@ pub fn runs(eval: &Eval, benchmark: &str, warnings: &[String]) -> Vec<Run> {
         let mut rows = Rows::default();
         rows.append_some(&table.rows, own);
         about.metrics = metrics(&rows, totals);
+        if totals.is_some() && (0..rows.len()).any(|row| rows.error(row).is_some()) {
+            about.warnings.push("promptfoo's own figure counts its errored trials as failures. Score errors as the worst to get that figure.".to_owned());
+        }
         Run::new(about, &rows)
     };
     table.columns.iter().enumerate().map(run).collect()

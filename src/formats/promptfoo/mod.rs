@@ -30,15 +30,17 @@ impl Reader for Promptfoo {
     fn recognise(probe: &Probe) -> Option<Result<Shape>> {
         let is_row = |row: Json| ["promptIdx", "testIdx"].iter().all(|name| row.get(name).whole().is_some());
         let (results, config) = (probe.fields.get("results"), probe.fields.get("config"));
+        let head = Json::unchecked(probe.head);
         let has_list = |name| results.get(name).is_array();
         // In a large file the head may end before the version, or before the results.
         let is_document = (results.get("version").number().is_some() && (has_list("results") || has_list("prompts")))
             || is_row(results.get("results").at(0))
+            || is_row(head.at(0))
             || (!probe.is_whole()
                 && results.is_null()
                 && ["prompts", "providers"].iter().all(|name| !config.get(name).is_null()));
         // One row can be longer than the head, and its indexes follow the prompt and the grading.
-        let head = Json::unchecked(probe.head);
+
         let is_long_row = !probe.is_whole() && probe.fields.get("gradingResult").get("pass").bool().is_some();
         if is_document {
             return Some(Ok(Shape::Document));

@@ -23,8 +23,9 @@ const LONGEST_DESCRIPTION: usize = 80;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Shape {
+    /// The whole object, or its list of rows.
     Document,
-    /// The rows alone.
+    /// A row on each line.
     Lines,
 }
 
@@ -121,7 +122,9 @@ impl Job for ReadDocument {
 
 fn read_document(source: &Source, eval: &mut Eval) -> Result<()> {
     let stream = &mut JsonStream::new(source)?;
-    stream.enter(b'{')?;
+    if !stream.enter(b'{')? {
+        return read_rows(stream, source, &mut eval.table);
+    }
     while let Some(name) = stream.next_field()? {
         match name.as_str() {
             "results" if stream.enter(b'{')? => read_results(stream, source, eval)?,
@@ -138,15 +141,17 @@ fn read_results(stream: &mut JsonStream, source: &Source, eval: &mut Eval) -> Re
     let Eval { header, table, .. } = eval;
     while let Some(name) = stream.next_field()? {
         match name.as_str() {
-            "results" => {
-                stream.for_each_item(|offset, row| table.add(row, TextRef::new(source.file.id, offset, row.raw())))?
-            }
+            "results" => read_rows(stream, source, table)?,
             "prompts" => stream.for_each_item(|_, column| header.totals.push(Totals::read(column.get("metrics"))))?,
             "timestamp" => header.date = naming::date(&stream.value()?.1.display()),
             _ => stream.skip()?,
         }
     }
     Ok(())
+}
+
+fn read_rows(stream: &mut JsonStream, source: &Source, table: &mut Table) -> Result<()> {
+    stream.for_each_item(|offset, row| table.add(row, TextRef::new(source.file.id, offset, row.raw())))
 }
 
 /// The rest of `config` holds keys, addresses and paths.

@@ -146,6 +146,33 @@ fn a_headline_under_another_reducer_is_the_primary_metric_or_says_why_not() {
 }
 
 #[test]
+fn a_grouped_metric_gives_its_overall_figure_and_its_clusters() {
+    let scratch = Scratch::new();
+    let log = edited_log(&scratch, "log.json", |log| {
+        log["results"]["headline"]["metric"] = json!("all");
+        log["results"]["scores"][0]["metrics"] = json!({ "add": { "value": 0.5 }, "all": { "value": 0.575 }, "stderr": { "value": 0.1, "params": { "cluster": "sheet" } } });
+    });
+    let group = &report(&[log], "")["groups"][0];
+    assert_eq!(
+        (&group["metric"], &group["runs"][0]["reported"], &group["cluster"]),
+        (&json!("graded"), &json!(0.575), &json!("sheet"))
+    );
+}
+
+#[test]
+fn an_unfinished_log_says_how_it_ended() {
+    let warnings = &report(&[fixture("inspect/unfinished")], "")["groups"][0]["warnings"];
+    for cause in [
+        "cancelled: The run did not finish: it was cancelled",
+        "it stopped with an error",
+        "it was killed",
+        "8 of 12 items",
+    ] {
+        assert_mentions(warnings, cause);
+    }
+}
+
+#[test]
 fn grades_under_a_mapping_of_the_tasks_own_get_no_verdict() {
     let scratch = Scratch::new();
     let log = edited_log(&scratch, "log.json", |log| {

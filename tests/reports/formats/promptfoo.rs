@@ -60,6 +60,7 @@ fn the_page_says_why_a_column_with_errors_differs_and_derived_metrics_are_only_s
     let mut engine = engine(&[fixture(REPEAT)]);
     assert_mentions(&shown(&mut engine, ""), "errored trials are left out here");
     let report = json(&mut engine, "metric=CorrectPerFormat");
+    assert_mentions(&report["groups"][0]["warnings"], "counts its errored trials as failures");
     let run = with(&report["groups"][0]["runs"], "name", "scripted-small · direct");
     assert_close(&run["score"], 57.0 / 43.0, 1e-9);
     assert!(run["interval"].is_null());
@@ -99,6 +100,15 @@ fn a_large_file_is_read_with_its_parts_in_any_order() {
     });
     assert_eq!(figures(&report(&[&turned], "")), figures(&report(&[fixture(OLDER)], "")));
     assert_mentions(&shown(&mut engine(&[turned]), "view=items"), "End with ANSWER");
+}
+
+#[test]
+fn the_list_of_rows_alone_is_read() {
+    let scratch = Scratch::new();
+    let run =
+        runs(&mut engine(&[edited(&scratch, OLDER, "rows.json", |file| *file = file["results"]["results"].take())]))
+            .remove(0);
+    assert_eq!((run.items(), run.rows.len()), (8, 24));
 }
 
 #[test]
