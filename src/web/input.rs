@@ -1,7 +1,7 @@
 //! Lists the files of a drop or a picker, each with its relative path.
 
 use futures::future::join_all;
-use js_sys::{Array, Promise, Reflect};
+use js_sys::{Array, AsyncIterator, IteratorNext, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
@@ -10,6 +10,31 @@ use super::{assets, describe};
 
 /// Chromium blocks the page for a moment as it opens each file, and joins all that are ready into one task.
 const OPENED_AT_ONCE: usize = 48;
+
+// In web-sys, `getAsFileSystemHandle` is still marked unstable.
+#[wasm_bindgen]
+extern "C" {
+    type Item;
+    #[wasm_bindgen(method, catch, js_name = getAsFileSystemHandle)]
+    fn handle(this: &Item) -> Result<Promise, JsValue>;
+
+    type Handle;
+    #[wasm_bindgen(method, getter)]
+    fn kind(this: &Handle) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn name(this: &Handle) -> String;
+    #[wasm_bindgen(method, js_name = getFile)]
+    fn file(this: &Handle) -> Promise;
+    #[wasm_bindgen(method)]
+    fn values(this: &Handle) -> AsyncIterator;
+}
+
+/// A file or a folder that is still to be opened.
+enum Unopened {
+    Entry(FileSystemEntry),
+    /// With its path. Chromium opens no entry for a page that was itself opened from a file, but it does open handles.
+    Handle(String, Promise),
+}
 
 #[derive(Default)]
 pub struct Listing {
@@ -51,10 +76,16 @@ pub async fn example() -> Listing {
 /// The items are taken at once, since the browser empties `transfer` when the event ends.
 pub fn dropped(transfer: &DataTransfer) -> impl Future<Output = Listing> + use<> {
     let items = transfer.items();
+    let from_file = leptos::prelude::location().protocol().is_ok_and(|protocol| protocol == "file:");
     let (mut parts, mut entries) = (Vec::new(), Vec::new());
     for item in (0..items.length()).filter_map(|index| items.get(index)) {
         match item.webkit_get_as_entry() {
-            Ok(Some(entry)) if entry.is_directory() => entries.push(entry),
+            Ok(Some(entry)) if entry.is_directory() => {
+                entries.push(match from_file.then(|| item.unchecked_ref::<Item>().handle()) {
+                    Some(Ok(handle)) => Unopened::Handle(entry.name(), handle),
+                    _ => Unopened::Entry(entry),
+                })
+            }
             _ => parts.extend(item.get_as_file().ok().flatten().map(loose)),
         }
     }
@@ -75,8 +106,41 @@ fn loose(file: File) -> Listing {
     Listing::of(in_folder.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), Ok(file.into()))
 }
 
-/// A file, or the entries inside a folder.
-async fn open(entry: FileSystemEntry) -> (Listing, Vec<FileSystemEntry>) {
+/// A file, or what is inside a folder.
+async fn open(unopened: Unopened) -> (Listing, Vec<Unopened>) {
+    match unopened {
+        Unopened::Entry(entry) => open_entry(entry).await,
+        Unopened::Handle(path, handle) => {
+            open_handle(&path, handle).await.unwrap_or_else(|error| (Listing::refusal(&path, &error), Vec::new()))
+        }
+    }
+}
+
+async fn open_handle(path: &str, handle: Promise) -> Result<(Listing, Vec<Unopened>), JsValue> {
+    let handle = JsFuture::from(handle).await?;
+    if handle.is_null() {
+        return Err(js_sys::Error::new("it is protected; use “Choose a folder” instead").into());
+    }
+    let handle: Handle = handle.unchecked_into();
+    if handle.kind() == "file" {
+        let file = JsFuture::from(handle.file()).await.map(JsCast::unchecked_into);
+        return Ok((Listing::of(path.to_owned(), file), Vec::new()));
+    }
+    let (children, mut inside) = (handle.values(), Vec::new());
+    loop {
+        let next: IteratorNext = JsFuture::from(children.next()?).await?.unchecked_into();
+        if next.done() {
+            return Ok((Listing::default(), inside));
+        }
+        let child = next.value();
+        inside.push(Unopened::Handle(
+            format!("{path}/{}", child.unchecked_ref::<Handle>().name()),
+            Promise::resolve(&child),
+        ));
+    }
+}
+
+async fn open_entry(entry: FileSystemEntry) -> (Listing, Vec<Unopened>) {
     let path = entry.full_path().trim_start_matches('/').to_owned();
     if entry.is_file() {
         let entry: FileSystemFileEntry = entry.unchecked_into();
@@ -94,7 +158,7 @@ async fn open(entry: FileSystemEntry) -> (Listing, Vec<FileSystemEntry>) {
         });
         match JsFuture::from(entries).await.map(JsCast::unchecked_into::<Array>) {
             Ok(entries) if entries.length() == 0 => return (Listing::default(), inside),
-            Ok(entries) => inside.extend(entries.iter().map(JsCast::unchecked_into)),
+            Ok(entries) => inside.extend(entries.iter().map(JsCast::unchecked_into).map(Unopened::Entry)),
             Err(error) => return (Listing::refusal(&path, &error), Vec::new()),
         }
     }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { add, commandLineReport, expectState, models, pageReport, runNames, scratch, site, test } from "./support.js";
+import { add, commandLineReport, copyRun, expectState, models, pageReport, runNames, scratch, site, test } from "./support.js";
 
 test("the example is fetched only on a click, and nothing else is fetched while reading", async ({ page, home, requests }) => {
   const fetched = () => requests.filter((address) => address.startsWith(home)).map((address) => address.split("-").pop());
@@ -29,8 +29,13 @@ test("the single file works alone, from disk, with the network off", async ({ pa
   await context.setOffline(true);
   requests.length = 0;
   await page.reload();
-  await add(page, models);
-  expect(await pageReport(page)).toEqual(commandLineReport(models));
+  const folder = scratch("results");
+  copyRun("gpt2", join(folder, ".hidden/gpt2"));
+  copyRun("smollm2", join(folder, "org__smollm2 (1)"));
+  await add(page, folder);
+  const report = await pageReport(page);
+  expect(runNames(report)).toHaveLength(2);
+  expect(report).toEqual(commandLineReport(folder));
   await page.reload();
   await page.getByRole("button", { name: "Try an example" }).click();
   await expectState(page, "complete");
