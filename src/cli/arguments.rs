@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use super::languages::Languages;
 use crate::analysis::examples::Draw;
 use crate::analysis::gate::FailOn;
+use crate::formats::table::{Role, column_key, option};
 use crate::report::address::{Address, Link};
 use crate::report::choices::{RESAMPLES, key};
 
@@ -107,6 +108,21 @@ pub struct Inputs {
     /// A JSON file of US dollars for a million tokens, flat or by model. It overrules any prices.json among the runs
     #[arg(long, value_name = "FILE")]
     pub prices: Option<PathBuf>,
+    /// Give a table's column a role, such as run, item, score or ignore. May be repeated
+    #[arg(long, value_name = "ROLE=NAME", value_parser = |text: &str| about_column(text, &Role::all().map(Role::key).collect::<Vec<_>>()))]
+    column: Vec<(String, String)>,
+    /// The decimal mark of a table's column: point=NAME or comma=NAME
+    #[arg(long, value_name = "MARK=NAME", value_parser = |text: &str| about_column(text, &["point", "comma"]))]
+    decimal: Vec<(String, String)>,
+    /// Whether a table's column is in percent: percent=NAME or plain=NAME
+    #[arg(long, value_name = "UNIT=NAME", value_parser = |text: &str| about_column(text, &["percent", "plain"]))]
+    unit: Vec<(String, String)>,
+    /// What the names of table files stand for, where their folders name the other
+    #[arg(long, value_parser = ["run", "benchmark"])]
+    file_names: Option<String>,
+    /// Read this table although it lies in a harness's folder: its path as the report gives paths. May be repeated
+    #[arg(long, value_name = "PATH")]
+    table: Vec<String>,
     /// Average depth curves over all rows instead of gold choices
     #[arg(long)]
     all_rows: bool,
@@ -135,7 +151,22 @@ fn assignment(text: &str) -> Result<(String, String), String> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("it has no =".to_owned())
 }
 
+fn about_column(text: &str, known: &[&str]) -> Result<(String, String), String> {
+    let (what, column) = assignment(&text.to_lowercase())?;
+    known.contains(&what.as_str()).then_some((what, column)).ok_or(format!("start it with one of {}", known.join(", ")))
+}
+
 impl Inputs {
+    fn table_options(&self) -> impl Iterator<Item = (String, String)> {
+        let lists = [(option::COLUMN, &self.column), (option::DECIMAL, &self.decimal), (option::UNIT, &self.unit)];
+        let by_column = lists.into_iter().flat_map(|(prefix, list)| {
+            list.iter().map(move |(value, column)| (column_key(prefix, column), value.clone()))
+        });
+        let file_names = self.file_names.clone().map(|value| (option::FILE_NAMES.to_owned(), value));
+        let included = self.table.iter().map(|path| (format!("{}{path}", option::INCLUDE), "1".to_owned()));
+        by_column.chain(file_names).chain(included).map(|(option, value)| (format!("{}{option}", key::READ), value))
+    }
+
     /// With the files that options name.
     pub fn all_paths(&self) -> Vec<PathBuf> {
         self.paths.iter().chain(&self.languages.pair_mapping).cloned().collect()
@@ -157,6 +188,7 @@ impl Inputs {
             (key::RESAMPLES, self.resamples.map(|count| count.to_string())),
         ];
         let given = given.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+        let given = given.chain(self.table_options());
         let filters =
             self.filter.iter().map(|(tag, value)| (format!("{}{}{tag}", key::FILTER, key::TAG), value.clone()));
         Address::default()

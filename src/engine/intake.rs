@@ -246,11 +246,18 @@ impl Intake {
 
     pub fn account(&self) -> FileAccount {
         let tree = self.tree.borrow();
-        let read: HashSet<FileId> = self.read_files().collect();
+        let mut read: HashSet<FileId> = self.read_files().collect();
+        let mut unneeded = self.unneeded.clone();
+        for published in self.readings.values().map(|task| task.published.borrow()) {
+            for id in published.disowned.iter().chain(&published.dismissed) {
+                read.remove(id);
+            }
+            unneeded.extend(&published.dismissed);
+        }
         let mut problems = tree.problems.clone();
         // A format that claimed a file knows better what is wrong with it than the first look did.
         let unclaimed = |problem: &&Problem| {
-            tree.at(&problem.path).is_none_or(|file| !read.contains(&file.id) && !self.unneeded.contains(&file.id))
+            tree.at(&problem.path).is_none_or(|file| !read.contains(&file.id) && !unneeded.contains(&file.id))
         };
         for look in &self.looks {
             problems.extend(look.published.borrow().problems.iter().filter(unclaimed).cloned());
@@ -263,7 +270,10 @@ impl Intake {
                 && published.problems.is_empty()
                 && published.attachments.is_empty();
             problems.extend(
-                files.last().filter(|_| barren).map(|&id| Problem::new(&tree.file(id).path, "It holds no run.")),
+                files
+                    .last()
+                    .filter(|id| barren && read.contains(id))
+                    .map(|&id| Problem::new(&tree.file(id).path, "It holds no run.")),
             );
         }
         let mut account =
@@ -274,7 +284,7 @@ impl Intake {
             let meant = file.folder().is_empty() || file.name() == "results.json";
             if read.contains(&file.id) {
                 account.read += 1;
-            } else if meant && !self.unplanned && !self.unneeded.contains(&file.id) {
+            } else if meant && !self.unplanned && !unneeded.contains(&file.id) {
                 problems.push(Problem::new(
                     &file.path,
                     format!("It is in none of the formats that are read: {}.", account.formats.join(", ")),

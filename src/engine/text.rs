@@ -46,12 +46,9 @@ impl TextSource for Files {
             let mut waiting = batch.iter().map(|&row| (run.rows.texts(row).len(), TrialText::default())).collect_vec();
             for in_file in records.chunk_by(|a, b| a.0.file == b.0.file) {
                 let file = tree.file(in_file[0].0.file);
-                let ranges = in_file
-                    .iter()
-                    .map(|(record, _)| record.offset..record.offset + u64::from(record.length))
-                    .collect_vec();
+                let wanted = in_file.iter().map(|&(record, _)| record).collect_vec();
                 let beside = |name: &str| Source::new(&*self.store, tree.beside(file, name)?).text().ok();
-                let outcome = Source::new(&*self.store, file).text_pieces(&ranges, |index, bytes| {
+                let outcome = (format.fetch)(&Source::new(&*self.store, file), run, &wanted, &mut |index, bytes| {
                     let slot = in_file[index].1;
                     let (left, text) = &mut waiting[slot];
                     (format.describe)(&Record { bytes, run, row: batch[slot], beside: &beside }, text);

@@ -73,7 +73,8 @@ impl<'a> JsonStream<'a> {
         Ok(())
     }
 
-    fn peek(&mut self) -> Result<u8> {
+    /// The first byte of what comes next.
+    pub fn peek(&mut self) -> Result<u8> {
         loop {
             let unread = self.0.unread();
             let rest = unread.trim_ascii_start();

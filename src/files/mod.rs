@@ -1,6 +1,7 @@
 //! One read-only tree over dropped folders and archives, read by byte range.
 
 mod archive;
+pub mod cells;
 pub mod json;
 pub mod json_stream;
 pub mod lines;

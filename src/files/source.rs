@@ -65,6 +65,15 @@ impl<'a> Source<'a> {
         Ok(Box::new(Checked { unpacked, left: self.file.size, crc, hasher: crc32fast::Hasher::new() }))
     }
 
+    /// The unpacked bytes, for a library that jumps about in them. An archive's member has to be held whole for that.
+    pub fn random_access(&self) -> Result<Box<dyn RandomAccess + 'a>> {
+        Ok(if self.file.is_seekable() {
+            Box::new(BufReader::with_capacity(64 << 10, self.stored_bytes()))
+        } else {
+            Box::new(io::Cursor::new(self.bytes(0..self.file.size)?))
+        })
+    }
+
     /// The text as UTF-8, from byte `offset` of that text.
     pub fn text_from(&self, offset: u64) -> Result<Box<dyn Read + 'a>> {
         if self.file.is_read_in_stretches() {
@@ -155,6 +164,10 @@ impl<'a> Source<'a> {
         BlobBytes { store: self.store, blob: self.file.blob, position: range.start, range }
     }
 }
+
+pub trait RandomAccess: Read + Seek {}
+
+impl<T: Read + Seek> RandomAccess for T {}
 
 /// Turns small reads into few large ones; large reads pass straight through.
 fn buffered<R: Read>(bytes: R, expected: u64) -> BufReader<R> {

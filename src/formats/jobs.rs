@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{FORMATS, Recognise};
-use crate::files::{Damage, File, Problem, Result, Source, Store};
+use crate::files::{Damage, File, FileId, Problem, Result, Source, Store};
 use crate::run::Run;
 
 pub trait Job: Serialize + DeserializeOwned + 'static {
@@ -96,6 +96,9 @@ pub struct Published {
     pub runs: Vec<Rc<Run>>,
     pub problems: Vec<Problem>,
     pub attachments: Vec<Rc<dyn Any>>,
+    /// Files of the reading that turned out to be nobody's, or not needed.
+    pub disowned: Vec<FileId>,
+    pub dismissed: Vec<FileId>,
 }
 
 /// A reading's connection to the engine.
@@ -133,6 +136,16 @@ impl Context {
     /// Hands over something that is no run, such as a price list. Its type is one of the model's, and finds it again.
     pub fn attach(&self, attachment: impl Any) {
         self.published.borrow_mut().attachments.push(Rc::new(attachment));
+    }
+
+    /// The file is not this format's after all, and counts as unclaimed.
+    pub fn disown(&self, file: &File) {
+        self.published.borrow_mut().disowned.push(file.id);
+    }
+
+    /// The file turned out to be one that no figure needs.
+    pub fn dismiss(&self, file: &File) {
+        self.published.borrow_mut().dismissed.push(file.id);
     }
 
     /// Replaces what this reading has published. Until the reading ends, that is shown as provisional.

@@ -5,12 +5,14 @@ pub mod evalmetry;
 pub mod harness;
 pub mod helm;
 pub mod inspect;
+pub mod lighteval;
 pub mod lm_eval;
 pub mod mapping;
 pub mod prices;
 pub mod promptfoo;
 pub mod simt;
 pub mod swe_bench;
+pub mod table;
 
 mod jobs;
 mod naming;
@@ -35,4 +37,7 @@ pub const FORMATS: &[Format] = &[
     Format::of::<promptfoo::Promptfoo>(),
     Format::of::<helm::Helm>(),
     Format::of::<swe_bench::SweBench>(),
+    Format::of::<lighteval::Lighteval>(),
+    // Last, since it takes whatever is left.
+    Format::of::<table::Tables>(),
 ];

@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 
 use super::jobs::{decode, encode};
 use super::{Context, JobKind, Probe};
-use crate::files::{File, FileId, Result, Store, Tree};
+use crate::files::{File, FileId, Result, Source, Store, Tree};
 use crate::run::Run;
 use crate::run::steps::{Step, StepRequest};
-use crate::run::text::TrialText;
+use crate::run::text::{TextRef, TrialText};
 
 pub trait Reader {
     const NAME: &str;
@@ -33,6 +33,12 @@ pub trait Reader {
 
     /// Sorts what was found, which comes in path order, into independent readings. It is asked again after each drop.
     fn plan(found: Vec<(File, Self::Found)>, survey: &Survey) -> Vec<Reading>;
+
+    /// Calls `each` with the position in `records`, which rise, and the bytes of each. They are ranges of the text,
+    /// unless the format has another way to point into its files.
+    fn fetch(source: &Source, _run: &Run, records: &[TextRef], each: &mut dyn FnMut(usize, &[u8])) -> Result<()> {
+        source.text_pieces(&records.iter().map(TextRef::range).collect::<Vec<_>>(), each)
+    }
 
     /// Adds what one of a trial's records says to its text.
     fn describe(record: &Record, text: &mut TrialText);
@@ -94,6 +100,7 @@ pub struct Format {
     pub skips: fn(&File, &Tree) -> bool,
     pub(super) recognise: fn(&Probe) -> Option<Result<Vec<u8>>>,
     pub plan: fn(&[(&File, &[u8])], &Survey) -> Vec<Reading>,
+    pub fetch: fn(&Source, &Run, &[TextRef], &mut dyn FnMut(usize, &[u8])) -> Result<()>,
     pub describe: fn(&Record, &mut TrialText),
     pub steps: Option<ReadSteps>,
 }
@@ -109,6 +116,7 @@ impl Format {
                 let decoded = found.iter().filter_map(|&(file, bytes)| Some((file.clone(), decode(bytes).ok()?)));
                 R::plan(decoded.collect(), survey)
             },
+            fetch: R::fetch,
             describe: R::describe,
             steps: R::STEPS,
         }

@@ -49,6 +49,8 @@ pub struct About {
     pub subtasks: Vec<Subtask>,
     pub details: Details,
     pub warnings: Vec<String>,
+    /// What the reader needs to find the run's text again, where the file alone does not tell.
+    pub layout: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -285,6 +285,11 @@ impl Row<'_> {
         self
     }
 
+    pub fn trial(&mut self, trial: u32) -> &mut Self {
+        self.rows.trials[self.row] = trial;
+        self
+    }
+
     /// Blank and long values are passed over, here and in `fact`.
     pub fn tag(&mut self, name: &str, value: &str) -> &mut Self {
         set_label(&mut self.rows.tags, name, self.row, value);

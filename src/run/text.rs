@@ -17,6 +17,10 @@ impl TextRef {
         Self { file, offset, length: record.len() as u32 }
     }
 
+    pub fn range(&self) -> std::ops::Range<u64> {
+        self.offset..self.offset + u64::from(self.length)
+    }
+
     /// For a record that is a slice of the file's whole `text`.
     pub fn within(file: FileId, text: &[u8], record: &[u8]) -> Self {
         Self::new(file, (record.as_ptr().addr() - text.as_ptr().addr()) as u64, record)

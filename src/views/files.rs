@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::wording::listed;
-use super::{Content, FileAccount, Inputs};
+use super::{Content, FileAccount, Inputs, tables};
 use crate::groups::{Cause, Entry};
 use crate::report::address::Link;
 use crate::report::choices::key;
@@ -22,6 +22,7 @@ pub fn content(inputs: Inputs) -> Content {
     let (lineup, files) = (&inputs.studies.lineup, inputs.files);
     let mut cards = vec![if lineup.groups.is_empty() { nothing(inputs) } else { runs(inputs) }];
     cards.extend(super::languages::editor(inputs));
+    cards.extend(tables::cards(inputs));
     cards.extend(left_out(inputs));
     let unneeded = files.unneeded.iter().take(MOST_LISTED).map(|path| vec![code(path).into()]);
     let mut blocks = vec![Block::Table(Table::new("Files that are not needed", vec![Column::words("File")], unneeded))];
@@ -30,7 +31,9 @@ pub fn content(inputs: Inputs) -> Content {
         title: format!("{} that no figure needs", counted(files.unneeded.len(), "file")),
         blocks,
     });
-    cards.push(Card::new("Files", std::iter::once(Block::Paragraph(tally(files, |text| text))).chain(fold).collect()));
+    let format = (!lineup.groups.is_empty()).then(tables::format);
+    let blocks = [Some(Block::Paragraph(tally(files, |text| text))), fold, tables::strays(files), format];
+    cards.push(Card::new("Files", blocks.into_iter().flatten().collect()));
     Content { cards, ..Content::default() }
 }
 
@@ -52,12 +55,15 @@ fn beyond(total: usize) -> Option<Block> {
 }
 
 fn nothing(inputs: Inputs) -> Card {
+    if tables::wait_for_answer(inputs.files) {
+        return Card::lead("A table can be read in more than one way. Choose below.", Vec::new());
+    }
     let title = if inputs.studies.lineup.excluded.is_empty() {
         "No run was found in these files."
     } else {
         "No run can be compared."
     };
-    Card::lead(title, vec![advice(inputs.files)])
+    Card::lead(title, vec![advice(inputs.files), tables::format()])
 }
 
 pub fn advice(files: &FileAccount) -> Block {

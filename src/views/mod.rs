@@ -21,6 +21,7 @@ pub mod printed;
 mod rail;
 mod suites;
 mod trials;
+mod tables;
 mod wording;
 
 use std::any::Any;

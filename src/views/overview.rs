@@ -33,6 +33,7 @@ fn content(view: &View) -> Content {
                 .link(open(files::KEY));
         lead.blocks.insert(1, Block::Warning(plain(format!("{}: {} ", first.path, first.message)) + details));
     }
+    lead.blocks.extend(super::tables::pointer(view));
     let absent = TABS
         .iter()
         .filter(|tab| !tab.needs.is_empty() && !(tab.applies)(view))

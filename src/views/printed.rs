@@ -19,6 +19,7 @@ pub fn cards(inputs: Inputs) -> Vec<Card> {
     blocks.push(if grouping.rows.is_empty() { files::advice(inputs.files) } else { Block::Table(grouping) });
     let mut cards = vec![Card::lead(rail::summary(inputs), blocks)];
     cards.extend(files::left_out(inputs));
+    cards.extend(super::tables::printed(inputs));
     cards.extend(benchmarks::printed(inputs));
     for study in inputs.studies.on(inputs.address.get(key::BENCHMARK)) {
         let view = View::new(inputs, study);

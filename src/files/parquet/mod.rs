@@ -1,18 +1,20 @@
-//! Flat Parquet tables, read by column and only at the rows that are asked for.
+//! Parquet tables: flat ones by column and only at the rows that are asked for, and any row by row.
 
 mod column;
 mod hybrid;
+mod leaves;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
 pub use column::Column;
+pub use leaves::{Leaf, LeafRow};
 
 use super::{Damage, Result, Source};
 
@@ -70,6 +72,16 @@ impl<'a> Parquet<'a> {
         let group = self.metadata.row_group(row_group);
         let chunk = group.columns().iter().find(|chunk| chunk.column_path().parts() == [name]);
         let chunk = chunk.ok_or_else(|| Damage(format!("It has no column {name}.")))?;
+        let (pages, rows) = self.pages(group, chunk)?;
+        Column::decode(pages, chunk.column_descr(), rows)
+    }
+
+    /// With the number of rows.
+    fn pages(
+        &self,
+        group: &RowGroupMetaData,
+        chunk: &ColumnChunkMetaData,
+    ) -> Result<(SerializedPageReader<Chunk>, usize)> {
         let start = u64::try_from(chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()));
         let (Ok(start), Ok(length), Ok(rows)) =
             (start, u64::try_from(chunk.compressed_size()), usize::try_from(group.num_rows()))
@@ -77,8 +89,7 @@ impl<'a> Parquet<'a> {
             return Err(malformed());
         };
         let bytes = slice(&self.source, self.whole.as_ref(), start..start + length)?;
-        let pages = SerializedPageReader::new(Arc::new(Chunk { start, bytes }), chunk, rows, None)?;
-        Column::decode(pages, chunk.column_descr(), rows)
+        Ok((SerializedPageReader::new(Arc::new(Chunk { start, bytes }), chunk, rows, None)?, rows))
     }
 }
 

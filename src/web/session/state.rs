@@ -232,7 +232,10 @@ impl Session {
                 crew.progressed(progress, jobs, kept.into_iter().zip(attached));
             }
             (Reply::Screen(screen, progress), Some(Asked::Screen(ticket))) => {
-                crew.progress = Some(progress);
+                // The address's read options may have brought up jobs, which come with the reply to this.
+                if crew.progress.replace(progress) != Some(progress) {
+                    crew.ask(Asked::Finish, &Request::Finish(Vec::new()), Vec::new());
+                }
                 if ticket == self.ticket() {
                     self.show(screen, Shown { ticket, progress, drawn: false });
                 }

@@ -1,0 +1,296 @@
+//! Reads all rows of a table into one part for each run and benchmark.
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::look::excerpt;
+use super::mapping::{Column, having, item_columns};
+use super::repeats::{self, Repeats};
+use super::roles::{self, Role};
+use super::sheet::{Place, Sheet};
+use super::values::{self, Value};
+use crate::files::cells::{Cell, Cells};
+use crate::files::json::fingerprint;
+use crate::files::{Damage, FileId, Result, Source};
+use crate::formats::{Job, Urgency};
+use crate::run::columns::Labels;
+use crate::run::text::TextRef;
+use crate::run::{Generation, Rows, fact, measure};
+
+const MOST_PARTS: usize = 20_000;
+const MOST_METRICS: usize = 200;
+/// What people call the row under a table.
+const TOTALS: [&str; 8] = ["total", "totals", "grand total", "sum", "average", "avg", "mean", "overall"];
+
+#[derive(Serialize, Deserialize)]
+pub struct Fill {
+    pub sheet: Sheet,
+    pub columns: Vec<Column>,
+}
+
+/// One run on one benchmark. Either name is empty where the table has no column for it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Part {
+    pub run: String,
+    pub benchmark: String,
+    pub rows: Rows,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Filled {
+    pub parts: Vec<Part>,
+    /// For each column.
+    pub tallies: Vec<Tally>,
+    pub repeats: Repeats,
+    pub warnings: Vec<String>,
+    /// Fields came up that the first look did not see.
+    pub has_more_columns: bool,
+}
+
+/// What was met in a column of numbers.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub ambiguous: Option<String>,
+    pub unreadable: usize,
+    pub first_unreadable: Option<(u64, String)>,
+    pub has_percent_signs: bool,
+    /// Of the numbers without a percent sign, as written.
+    pub largest_bare: f64,
+}
+
+impl Job for Fill {
+    type Output = Filled;
+    const URGENCY: Urgency = Urgency::Records;
+
+    fn run(mut self, source: &Source) -> Result<Filled> {
+        let mut filler = Filler::new(&self.columns, source.file.id);
+        let wanted = |index: usize| self.columns.get(index).is_some_and(|column| column.role != Role::Ignore);
+        let flaws = self.sheet.scan(source, &wanted, &mut |place, cells| filler.add(place, cells).map(|()| true))?;
+        let mut filled =
+            Filled { has_more_columns: self.sheet.columns.len() > self.columns.len(), ..Filled::default() };
+        let left_out = [
+            ("Lines that are no whole row", &flaws.unreadable),
+            ("Rows that name no item", &filler.unnamed),
+            ("Rows of totals", &filler.totals),
+        ];
+        filled.warnings.extend(left_out.iter().filter_map(|(what, numbers)| {
+            Some(format!("{what} are left out ({}, the first at row {}).", numbers.len(), numbers.first()?))
+        }));
+        filled.warnings.extend(flaws.first_not_utf8.map(|line| {
+            format!("Line {line} is not UTF-8, so some letters are lost and ids may not pair. Save the file as UTF-8.")
+        }));
+        for (_, (mut part, metrics)) in filler.parts {
+            repeats::number(
+                &mut part.rows,
+                &metrics,
+                filler.single[Role::Trial as usize].is_some(),
+                &mut filled.repeats,
+            );
+            filled.parts.push(part);
+        }
+        filled.tallies = filler.tallies;
+        Ok(filled)
+    }
+}
+
+struct Filler<'a> {
+    columns: &'a [Column],
+    file: FileId,
+    /// By role, the first column that has it.
+    single: Vec<Option<usize>>,
+    runs: Vec<usize>,
+    items: Vec<usize>,
+    /// The score columns of each run that a row speaks of, with what they add to the run's name.
+    scorings: Vec<(&'a str, Vec<usize>)>,
+    /// For each column, the name of its metric or tag.
+    names: Vec<String>,
+    in_percent: Vec<bool>,
+    has_text: bool,
+    /// With each row's metric, where a column names it.
+    parts: IndexMap<String, (Part, Vec<u32>), foldhash::fast::FixedState>,
+    trials: Labels,
+    metrics: Labels,
+    tallies: Vec<Tally>,
+    unnamed: Vec<u64>,
+    totals: Vec<u64>,
+    part_key: String,
+    values: Vec<Value>,
+}
+
+fn joined<'a>(cells: &'a Cells, columns: &[usize]) -> Cow<'a, str> {
+    match columns {
+        [column] => cells.get(*column).trimmed(),
+        _ => {
+            columns.iter().map(|&column| cells.get(column).trimmed()).filter(|text| !text.is_empty()).join(" · ").into()
+        }
+    }
+}
+
+impl<'a> Filler<'a> {
+    fn new(columns: &'a [Column], file: FileId) -> Self {
+        let scores = having(columns, Role::Score).collect_vec();
+        let wide = having(columns, Role::RunScore).map(|column| (columns[column].name.as_str(), vec![column]));
+        let name = |column: &Column| match column.role {
+            Role::RunScore => "score".to_owned(),
+            _ => roles::metric_name(&column.name),
+        };
+        Self {
+            columns,
+            file,
+            single: Role::all().map(|role| having(columns, role).next()).collect(),
+            runs: having(columns, Role::Run).collect(),
+            items: item_columns(columns),
+            scorings: (!scores.is_empty()).then_some(("", scores)).into_iter().chain(wide).collect(),
+            names: columns.iter().map(name).collect(),
+            in_percent: columns.iter().map(Column::divides_by_100).collect(),
+            has_text: columns.iter().any(|column| column.role.is_text()),
+            parts: IndexMap::default(),
+            trials: Labels::default(),
+            metrics: Labels::default(),
+            tallies: vec![Tally::default(); columns.len()],
+            unnamed: Vec::new(),
+            totals: Vec::new(),
+            part_key: String::new(),
+            values: vec![Value::Missing; columns.len()],
+        }
+    }
+
+    /// Reads the row's numbers into `values`, each as a `Number` if it is one.
+    fn read_numbers(&mut self, place: Place, cells: &Cells) -> Result<()> {
+        for (index, column) in self.columns.iter().enumerate().filter(|(_, column)| column.role.is_numeric()) {
+            let (cell, tally) = (cells.get(index), &mut self.tallies[index]);
+            let value = values::read(cell, column.mark);
+            self.values[index] = match value {
+                Value::Verdict(right) => Value::Number(right.into()),
+                Value::Share(share) => {
+                    tally.has_percent_signs = true;
+                    Value::Number(share)
+                }
+                Value::Number(number) => {
+                    tally.largest_bare = tally.largest_bare.max(number);
+                    Value::Number(if self.in_percent[index] { number / 100.0 } else { number })
+                }
+                Value::Ambiguous => {
+                    tally.ambiguous.get_or_insert_with(|| cell.trimmed().into_owned());
+                    value
+                }
+                Value::Unreadable if cell.trimmed().contains('\n') => {
+                    let (name, row) = (&column.name, place.number);
+                    return Err(Damage(format!(
+                        "In row {row}, {name} runs over several lines. Look for an open quote."
+                    )));
+                }
+                Value::Unreadable => {
+                    tally.unreadable += 1;
+                    tally.first_unreadable.get_or_insert_with(|| (place.number, excerpt(&cell.trimmed())));
+                    value
+                }
+                Value::Missing | Value::Failed => value,
+            };
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, place: Place, cells: &Cells) -> Result<()> {
+        let (item, run) = (joined(cells, &self.items), joined(cells, &self.runs));
+        let is_total = |name: &str| TOTALS.iter().any(|total| total.eq_ignore_ascii_case(name.trim_end_matches(':')));
+        if item.is_empty() || is_total(&item) {
+            if item.is_empty() { &mut self.unnamed } else { &mut self.totals }.push(place.number);
+            return Ok(());
+        }
+        self.read_numbers(place, cells)?;
+        let cell = |role: Role| self.single[role as usize].map_or(Cell::EMPTY, |column| cells.get(column));
+        let (benchmark, metric) = (cell(Role::Benchmark).trimmed(), cell(Role::Metric).trimmed());
+        let blank = [(Role::Run, &run), (Role::Benchmark, &benchmark), (Role::Metric, &metric)]
+            .into_iter()
+            .find_map(|(role, name)| self.single[role as usize].filter(|_| name.is_empty()));
+        if let Some(column) = blank {
+            let (name, row) = (&self.columns[column].name, place.number);
+            return Err(Damage(format!(
+                "Row {row} has nothing under {name}. Fill it in every row, without merged cells."
+            )));
+        }
+        let hashed;
+        let key = if self.single[Role::Item as usize].is_some() {
+            &*item
+        } else {
+            hashed = format!("{:016x}", hash(&item));
+            &hashed
+        };
+        let trial = trial(cell(Role::Trial), &mut self.trials);
+        let metric_code = self.single[Role::Metric as usize].map(|_| self.metrics.declare(&metric) as u32);
+        if self.parts.len() > MOST_PARTS || self.metrics.names().len() > MOST_METRICS {
+            return Err(Damage(format!(
+                "It is over the limit of {MOST_PARTS} runs or {MOST_METRICS} metrics. Check which columns name them."
+            )));
+        }
+        for (suffix, scores) in &self.scorings {
+            self.part_key.clear();
+            self.part_key.extend([&run, "\0", suffix, "\0", &benchmark]);
+            let part = self.parts.get_index_of(&self.part_key).unwrap_or_else(|| {
+                let run = [&run, *suffix].into_iter().filter(|name| !name.is_empty()).join(" · ");
+                let part = Part { run, benchmark: benchmark.to_string(), rows: Rows::default() };
+                self.parts.insert_full(self.part_key.clone(), (part, Vec::new())).0
+            });
+            let (part, metrics) = &mut self.parts[part];
+            metrics.extend(metric_code);
+            let mut row = part.rows.push(key, trial);
+            for (position, &column) in scores.iter().enumerate() {
+                let name = if position == 0 && metric_code.is_some() { &*metric } else { &self.names[column] };
+                match self.values[column] {
+                    Value::Number(score) => drop(row.score(name, score)),
+                    Value::Failed => drop(row.error(&cells.get(column).trimmed())),
+                    _ => {}
+                }
+            }
+            if self.has_text {
+                row.text(TextRef { file: self.file, offset: place.offset, length: place.length });
+            }
+            let finish_reason = cell(Role::FinishReason).trimmed();
+            for (index, column) in self.columns.iter().enumerate() {
+                let text = || cells.get(index).trimmed();
+                match (column.role, column.role.measure(), self.values[index]) {
+                    (_, Some((name, divisor)), Value::Number(number)) => row.measure(name, number / divisor),
+                    (Role::Tag, ..) => row.tag(&self.names[index], &text()),
+                    (Role::Answer, ..) => row.fact(fact::ANSWER, &text()),
+                    (Role::FinishReason, ..) => row.fact(fact::FINISH_REASON, &finish_reason),
+                    (Role::Error, ..) if is_error(cells.get(index)) => row.error(&text()),
+                    (Role::Question, ..) => row.content(hash(&text())),
+                    (Role::Prompt, ..) if !text().is_empty() => {
+                        row.prompt(hash(&text())).measure(measure::PROMPT_LENGTH, text().len() as f64)
+                    }
+                    (Role::Output, ..) => row.generation(Generation {
+                        text: &cells.get(index).text(),
+                        finish_reason: Some(&*finish_reason).filter(|reason| !reason.is_empty()),
+                    }),
+                    _ => &mut row,
+                };
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The same whichever way lines end, and 0, which is unknown, for no text.
+fn hash(text: &str) -> u64 {
+    match text {
+        "" => 0,
+        _ if text.contains('\r') => fingerprint(text.replace("\r\n", "\n").as_bytes()),
+        _ => fingerprint(text.as_bytes()),
+    }
+}
+
+/// A column of errors may hold messages, or only say whether there was one.
+fn is_error(cell: Cell) -> bool {
+    let is_no = matches!(values::read(cell, None), Value::Missing | Value::Number(0.0));
+    !is_no && !["false", "no", "n", "ok", "{}", "[]"].iter().any(|word| word.eq_ignore_ascii_case(&cell.trimmed()))
+}
+
+/// Trials that are named, not numbered, count down from the top, where no number is.
+fn trial(cell: Cell, names: &mut Labels) -> u32 {
+    let name = cell.trimmed();
+    if name.is_empty() { 0 } else { name.parse().unwrap_or_else(|_| u32::MAX - names.declare(&name) as u32) }
+}

@@ -1,0 +1,52 @@
+//! Several rows for one item of one run: its trials, unless a column that was taken for a tag tells them apart.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::run::Rows;
+
+/// A tag with more values is a time or a remark, which differs from trial to trial anyway.
+const MOST_VALUES: usize = 100;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Repeats {
+    /// Rows beyond the first for their item.
+    pub count: usize,
+    pub example: String,
+    /// For each tag, how many of them differ in it from that first row.
+    differing: BTreeMap<String, usize>,
+}
+
+impl Repeats {
+    /// The tags in which most repeated rows differ.
+    pub fn told_apart_by(&self, tag: &str) -> bool {
+        self.differing.get(tag).is_some_and(|&differing| differing * 2 >= self.count)
+    }
+}
+
+/// Counts the repeats and, unless the table has numbered them, makes them trials in the order of the file.
+/// `metrics` has each row's metric, where rows hold one each.
+pub fn number(rows: &mut Rows, metrics: &[u32], numbered: bool, repeats: &mut Repeats) {
+    let mut seen: HashMap<(&str, u32, u32), (u32, u32)> = HashMap::default();
+    let mut later = Vec::new();
+    for row in 0..rows.len() {
+        let key = (rows.key(row), rows.trial(row), metrics.get(row).copied().unwrap_or(0));
+        let &mut (first, trial) = seen.entry(key).and_modify(|(_, trial)| *trial += 1).or_insert((row as u32, 0));
+        later.extend((trial > 0).then_some((row, first as usize, trial)));
+    }
+    drop(seen);
+    let Some(&(example, ..)) = later.first() else { return };
+    if repeats.count == 0 {
+        repeats.example = rows.key(example).to_owned();
+    }
+    repeats.count += later.len();
+    for (name, tag) in rows.tags.iter().filter(|(_, tag)| tag.names().len() <= MOST_VALUES) {
+        let differing = later.iter().filter(|&&(row, first, _)| tag.code(row) != tag.code(first)).count();
+        *repeats.differing.entry(name.clone()).or_default() += differing;
+    }
+    for (row, _, trial) in later.into_iter().filter(|_| !numbered) {
+        rows.edit(row).trial(trial);
+    }
+}
