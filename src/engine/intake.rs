@@ -141,6 +141,7 @@ impl Intake {
         let recognised = self.recognised.clone();
         let recognised = recognised.borrow();
         let mut claimed = self.abandoned.clone();
+        let mut produced = Vec::new();
         let mut earlier = std::mem::take(&mut self.readings);
         self.unneeded.clear();
         for (index, format) in FORMATS.iter().enumerate() {
@@ -149,10 +150,12 @@ impl Intake {
                 .map(|(&id, found)| (tree.file(id), found.found.as_slice()))
                 .sorted_by_key(|(file, _)| &file.path)
                 .collect_vec();
-            for Reading { files, unneeded, variant, start } in
-                (format.plan)(&found, &Survey { tree: &tree, claimed: &claimed, options: &self.options })
-            {
+            for Reading { files, unneeded, variant, start } in (format.plan)(
+                &found,
+                &Survey { tree: &tree, claimed: &claimed, produced: &produced, options: &self.options },
+            ) {
                 claimed.extend(files.iter().chain(&unneeded));
+                produced.extend(files.iter().filter(|_| format.makes_runs));
                 self.unneeded.extend(&unneeded);
                 let key = (index, files, variant);
                 let task = earlier.remove(&key).unwrap_or_else(|| self.spawn(format.name, start));

@@ -34,6 +34,7 @@ pub enum Layout {
 impl Reader for MappingFile {
     const NAME: &str = "language mapping";
     const JOBS: &[JobKind] = &[JobKind::of::<Layout>()];
+    const MAKES_RUNS: bool = false;
     type Found = Layout;
 
     fn recognise(probe: &Probe) -> Option<Result<Layout>> {

@@ -23,6 +23,7 @@ pub struct Prices;
 impl Reader for Prices {
     const NAME: &str = "prices.json";
     const JOBS: &[JobKind] = &[];
+    const MAKES_RUNS: bool = false;
     type Found = Vec<(String, Entry)>;
 
     fn recognise(probe: &Probe) -> Option<Result<Self::Found>> {

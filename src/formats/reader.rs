@@ -20,6 +20,8 @@ pub trait Reader {
     const JOBS: &[JobKind];
     /// For a format whose runs have layer signals.
     const STEPS: Option<ReadSteps> = None;
+    /// False for files that only go with runs, such as a price list.
+    const MAKES_RUNS: bool = true;
     /// What a first look at a file tells.
     type Found: Serialize + DeserializeOwned;
 
@@ -60,6 +62,8 @@ pub struct Record<'a> {
 pub struct Survey<'a> {
     pub tree: &'a Tree,
     pub claimed: &'a HashSet<FileId>,
+    /// Those of them that a producer of runs has claimed.
+    pub produced: &'a [FileId],
     /// A reading that uses one of these puts it into its variant.
     pub options: &'a ReadOptions,
 }
@@ -96,6 +100,7 @@ impl Reading {
 /// A `Reader` with its types erased, so that formats fit in one list.
 pub struct Format {
     pub name: &'static str,
+    pub makes_runs: bool,
     pub(super) jobs: &'static [JobKind],
     pub skips: fn(&File, &Tree) -> bool,
     pub(super) recognise: fn(&Probe) -> Option<Result<Vec<u8>>>,
@@ -109,6 +114,7 @@ impl Format {
     pub const fn of<R: Reader>() -> Self {
         Self {
             name: R::NAME,
+            makes_runs: R::MAKES_RUNS,
             jobs: R::JOBS,
             skips: R::skips,
             recognise: |probe| Some(R::recognise(probe)?.and_then(|found| encode(&found))),

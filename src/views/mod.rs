@@ -20,8 +20,8 @@ pub mod pairing;
 pub mod printed;
 mod rail;
 mod suites;
-mod trials;
 mod tables;
+mod trials;
 mod wording;
 
 use std::any::Any;

@@ -90,7 +90,7 @@ fn either_half_of_a_run_is_read_by_itself() {
         .clone()
     };
     let results = report(&[fixture("lighteval/scripted/results")], "");
-    assert_eq!([&large(&results)["items"], &large(&results)["reported"]], [&json!(0), &json!(0.8)]);
+    assert_eq!([&large(&results)["items"], &large(&results)["reported"]], [&Value::Null, &json!(0.8)]);
     assert_mentions(&results["groups"][0]["warnings"], "--save-details");
     let details = large(&report(&[fixture("lighteval/scripted/details")], ""));
     assert_close(&details["score"], 0.8, 1e-12);

@@ -209,6 +209,7 @@ fn files_and_folders_name_the_runs() {
     write("flat/a.csv", 0);
     write("flat/b.csv", 1);
     scratch.write("flat/summary.csv", "model,accuracy\na,0.5\nb,1\n");
+    scratch.write("flat/mapping.csv", "language,task_name,doc_id,canonical_doc_id\nen,t,0,x\n");
     write("deep/a/results.csv", 0);
     write("deep/b/results.csv", 1);
     for folder in ["flat", "deep"] {

@@ -66,7 +66,7 @@ impl Reader for Tables {
 
     fn plan(_: Vec<(File, ())>, survey: &Survey) -> Vec<Reading> {
         // A producer's folder has tables of its own, derived from its runs, which only look like further runs.
-        let producers: HashSet<&str> = survey.claimed.iter().filter_map(|&id| root(survey.tree.file(id))).collect();
+        let producers: HashSet<&str> = survey.produced.iter().filter_map(|&id| root(survey.tree.file(id))).collect();
         let (files, strays): (Vec<&File>, Vec<&File>) =
             survey.unclaimed().filter(|file| sheet::may_hold_table(file)).partition(|file| {
                 root(file).is_none_or(|root| !producers.contains(root))
@@ -83,7 +83,7 @@ impl Reader for Tables {
             let own = [option::COLUMN, option::DECIMAL, option::UNIT, option::FILE_NAMES, option::INCLUDE];
             let mut options = survey.options.clone();
             options.retain(|key, _| own.iter().any(|prefix| key.starts_with(prefix)));
-            let (files, alone) = (files.into_iter().cloned().collect_vec(), survey.claimed.is_empty());
+            let (files, alone) = (files.into_iter().cloned().collect_vec(), survey.produced.is_empty());
             let (ids, variant) = (files.iter().map(|file| file.id).collect_vec(), format!("{alone} {options:?}"));
             readings.push(Reading {
                 variant,

@@ -39,6 +39,7 @@ pub fn open(source: &Source) -> Result<Sheet> {
             "It is not UTF-8 text. UTF-16 is read only with a byte-order mark and up to 8 MiB. Save it as CSV UTF-8.",
         ));
     }
+    let crlf = memchr::memchr(b'\n', &head).is_some_and(|end| head[..end].ends_with(b"\r"));
     let attempts = DELIMITERS.into_iter().filter_map(|delimiter| {
         let records = reader(&head[..], delimiter, HEAD).into_byte_records().map_while(std::result::Result::ok);
         let rows = records.filter_map(|record| {
@@ -50,7 +51,7 @@ pub fn open(source: &Source) -> Result<Sheet> {
         let (index, known) = header(&rows)?;
         let width = rows[index].len();
         let alike = rows[index..].iter().filter(|row| width > 1 && row.len() == width).count();
-        let kind = Kind::Delimited { delimiter, header_offset: offsets[index] };
+        let kind = Kind::Delimited { delimiter, header_offset: offsets[index], crlf };
         Some((Reverse((known, alike, width)), Sheet::new(kind, titles(&rows[index]))))
     });
     let best = attempts.min_by_key(|&(merit, _)| merit).map(|(_, sheet)| sheet);
@@ -60,12 +61,12 @@ pub fn open(source: &Source) -> Result<Sheet> {
     })
 }
 
-pub fn scan(source: &Source, delimiter: u8, header_offset: u64, visit: Visit) -> Result<Flaws> {
+pub fn scan(source: &Source, delimiter: u8, header_offset: u64, crlf: bool, visit: Visit) -> Result<Flaws> {
     let mut reader = reader(source.text_from(0)?, delimiter, source.file.size.clamp(16, 1 << 20));
     let (mut record, mut cells, mut flaws) = (ByteRecord::new(), Cells::default(), Flaws::default());
     let mut header = ByteRecord::new();
     let mut width = 0;
-    while reader.read_byte_record(&mut record).map_err(std::io::Error::from).map_err(unwrapped)? {
+    while reader.read_byte_record(&mut record).map_err(broken)? {
         let valid = fill(&record, &mut cells);
         if offset(&record) == header_offset {
             (header, width) = (record.clone(), cells.extent());
@@ -74,7 +75,7 @@ pub fn scan(source: &Source, delimiter: u8, header_offset: u64, visit: Visit) ->
         if offset(&record) <= header_offset || cells.extent() == 0 || record == header {
             continue;
         }
-        let number = line(&record, reader.position());
+        let number = line(&record, reader.position(), crlf);
         if cells.len() > header.len() && cells.extent() > width {
             return Err(Damage(format!(
                 "Line {number} has {} cells under a header of {width}. Put quotes around cells that hold a {:?}.",
@@ -98,14 +99,14 @@ pub fn scan(source: &Source, delimiter: u8, header_offset: u64, visit: Visit) ->
     Ok(flaws)
 }
 
-/// A record's own position lies before the blank lines above it, and before the last half of a CRLF.
-fn line(record: &ByteRecord, end: &Position) -> u64 {
+/// A record's own position lies before the blank lines above it, and its end before the last half of a CRLF.
+fn line(record: &ByteRecord, end: &Position, crlf: bool) -> u64 {
     let start = record.position().map_or(1, Position::line);
     let inner = memchr::memchr_iter(b'\n', record.as_slice()).count() as u64;
-    start.max(end.line().saturating_sub(inner + 1))
+    start.max(end.line().saturating_sub(inner + u64::from(!crlf)))
 }
 
-fn unwrapped(error: std::io::Error) -> Damage {
+fn broken(error: csv::Error) -> Damage {
     Damage(format!("It could not be read to its end: {error}"))
 }
 

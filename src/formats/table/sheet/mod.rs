@@ -36,7 +36,7 @@ pub struct Sheet {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 enum Kind {
-    Delimited { delimiter: u8, header_offset: u64 },
+    Delimited { delimiter: u8, header_offset: u64, crlf: bool },
     Workbook { header_row: u32 },
     JsonList,
     JsonLines,
@@ -127,8 +127,8 @@ impl Sheet {
     /// `from` is a row's position, before which rows may be passed over.
     fn scan_from(&mut self, source: &Source, from: u64, wanted: &dyn Fn(usize) -> bool, visit: Visit) -> Result<Flaws> {
         match self.kind {
-            Kind::Delimited { delimiter, header_offset } => {
-                return delimited::scan(source, delimiter, header_offset, visit);
+            Kind::Delimited { delimiter, header_offset, crlf } => {
+                return delimited::scan(source, delimiter, header_offset, crlf, visit);
             }
             Kind::JsonLines => return json::scan_lines(source, &mut self.columns, visit),
             Kind::JsonList => json::scan_list(source, &mut self.columns, visit)?,
