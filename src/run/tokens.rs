@@ -31,16 +31,21 @@ impl Spelling {
         let mut text = String::new();
         for chunk in bytes.utf8_chunks() {
             text.extend(chunk.valid().chars().map(|letter| match letter {
-                ' ' | '▁' => '␣',
-                '\n' => '↵',
-                '\t' => '⇥',
-                _ if letter.is_control() => char::REPLACEMENT_CHARACTER,
-                _ => letter,
+                ' ' | '▁' => "␣".to_owned(),
+                '\n' => "↵".to_owned(),
+                '\t' => "⇥".to_owned(),
+                _ if is_invisible(letter) => format!("‹U+{:04X}›", u32::from(letter)),
+                _ => letter.to_string(),
             }));
             text.extend(chunk.invalid().iter().map(|byte| format!("‹{byte:02X}›")));
         }
         text
     }
+}
+
+fn is_invisible(letter: char) -> bool {
+    let has_no_width = matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}');
+    letter.is_control() || letter.is_whitespace() || has_no_width
 }
 
 fn escaped_byte(token: &str) -> Option<u8> {
@@ -67,7 +72,7 @@ mod tests {
             tokens.iter().map(|token| spelling.readable(token)).collect::<Vec<_>>().join(" ")
         };
         // "한" is ED 95 9C in UTF-8, and "ü" is C3 BC.
-        assert_eq!(read(&["ĠParis", "Ċ", "íķľ", "íķ", "BrÃ¼"]), "␣Paris ↵ 한 ‹ED›‹95› Brü");
+        assert_eq!(read(&["ĠParis", "Ċ", "íķľ", "íķ", "BrÃ¼", "Âł"]), "␣Paris ↵ 한 ‹ED›‹95› Brü ‹U+00A0›");
         assert_eq!(read(&["▁café", "<0x0A>", "<0xED>", "한"]), "␣café ↵ ‹ED› 한");
     }
 }

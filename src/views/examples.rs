@@ -116,18 +116,18 @@ fn buckets(view: &View, sizes: [usize; 5], examples: &[Example]) -> Table {
 
 fn method(view: &View, sizes: [usize; 5]) -> String {
     let (study, draw) = (view.study, choices::draw(view.address));
-    let rule = match &study.group.translations {
-        Some(translations) => {
-            format!(" and is paired across the languages. {} {}", translations.method(), translations.finding())
-        }
-        None if study.group.varies_prompt() => ".".to_owned(),
-        None => " and no sign that their prompts differ.".to_owned(),
+    let translations = study.group.translations.as_ref();
+    let rule = match translations {
+        Some(_) => " and is paired across the languages",
+        None if study.group.varies_prompt() => "",
+        None => ", and no sign that their prompts differ",
     };
+    let pairing = translations.map(|found| format!(" {} {}", found.method(), found.finding())).unwrap_or_default();
     let has_depths = study.members().any(|member| study.group.run(member).layers.is_some());
     format!(
         "Up to {} drawn at random from each bucket, with seed {}. The sample shows what each bucket is like, not how \
-         often it occurs. The reference is {} ({}). An item is eligible if it has a verdict on {} in every run{rule} \
-         That holds for {} of {}{}.{}",
+         often it occurs. The reference is {} ({}). An item is eligible if it has a verdict on {} in every run{rule}. \
+         That holds for {} of {}{}.{pairing}{}",
         count(draw.size),
         draw.seed,
         view.name(view.cast.baseline),

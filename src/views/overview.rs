@@ -198,7 +198,7 @@ fn basis(view: &View) -> String {
     let mut words = match runs {
         0 => "These are the producer's own totals. Items, such as lm-eval's --log_samples, would give intervals and verdicts.".to_owned(),
         1 => format!("One run answered {}.", counted(group.items(), "item")),
-        _ if let Some(translations) = &group.translations => format!("One model in {runs} runs across languages, which share {} of {}. {}", count(in_all), counted(group.items(), "item"), translations.method()),
+        _ if let Some(translations) = &group.translations => format!("One model in {runs} runs across languages, which share {}. {}", counted(in_all, "item"), translations.method()),
         _ => {
             let shared = if in_all == group.items() { format!("answered the same {}", counted(in_all, "item")) } else { format!("share {} of {}", count(in_all), counted(group.items(), "item")) };
             let evidence = match (verified == in_all, same_prompt == in_all) {

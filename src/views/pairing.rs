@@ -53,13 +53,18 @@ fn cell(view: &View, set: Set, holder: Option<usize>) -> Cell {
     opening(size(view, set, holder), link(view, set, holder))
 }
 
+fn runs_with_items(view: &View) -> usize {
+    view.study.group.members.iter().filter(|entry| entry.run.items() > 0).count()
+}
+
 fn content(view: &View) -> Content {
     let translations = view.study.group.translations.as_ref();
     let mut cards = vec![lead(view)];
     cards.extend(languages::editor(view.inputs));
-    if view.study.group.items() > 0 {
-        cards.push(Card::new("Coverage by run", vec![Block::Table(coverage(view))]));
+    if runs_with_items(view) < 2 {
+        return Content { cards, ..Content::default() };
     }
+    cards.push(Card::new("Coverage by run", vec![Block::Table(coverage(view))]));
     cards.extend(disagreements(view));
     cards.extend(translations.and_then(|translations| translations.source.mapping()).map(mapping));
     let limits = if translations.is_some() { LIMITS_OF_TRANSLATIONS } else { LIMITS_OF_IDS };
@@ -109,11 +114,14 @@ fn headline(view: &View) -> String {
     let (paired, all) = (size(view, Set::Paired, None), group.items());
     let share = if paired == all {
         format!("All {}", counted(all, "item"))
+    } else if group.members.iter().all(|entry| entry.run.items() < all) {
+        // The total would count a question once for each run that has it unmatched.
+        counted(paired, "item")
     } else {
         format!("{} of {}", count(paired), counted(all, "item"))
     };
     let Some(translations) = &group.translations else {
-        return match group.members.iter().filter(|entry| entry.run.items() > 0).count() {
+        return match runs_with_items(view) {
             0 => "These runs have only totals, so nothing can be paired.".to_owned(),
             1 => "Only one run here has items, so there is nothing to pair.".to_owned(),
             runs if group.evidence.verified == paired => format!("{share} pair across {runs} runs, by id and hash."),
@@ -139,7 +147,7 @@ fn lead(view: &View) -> Card {
         Some(translations) => {
             said = vec![translations.method(), translations.finding()];
             blocks.push(Block::Paragraph(said.join(" ").into()));
-            shown.extend([Set::Answers(Answers::Agree), Set::Answers(Answers::Disagree), Set::Refused]);
+            shown.extend([Set::Answers(Answers::Agree), Set::Answers(Answers::Disagree)]);
         }
         None => shown.extend([Set::Verified, Set::OtherPrompt, Set::Excluded(Reason::OtherContent)]),
     }
@@ -147,7 +155,8 @@ fn lead(view: &View) -> Card {
     // Most formats record no answer key, which is worth saying only where some item has one.
     let has_keys = size(view, others[3], None) < size(view, Set::Matched, None) || group.translations.is_some();
     shown.extend(others.into_iter().filter(|&set| has_keys && size(view, set, None) > 0));
-    if size(view, Set::Matched, None) > 0 && group.members.len() > 1 {
+    shown.extend(group.translations.as_ref().map(|_| Set::Refused));
+    if size(view, Set::Matched, None) > 0 && runs_with_items(view) > 1 {
         let figure = |set: Set| Figure::new(set.label(), cell(view, set, None).text, Text::default());
         blocks.push(Block::Figures(shown.into_iter().unique_by(|set| set.key()).map(figure).collect()));
     }
@@ -205,7 +214,7 @@ fn disagreements(view: &View) -> Option<Card> {
     let listed = sets.iter().flat_map(|&set| members_of(view, set, None).map(move |item| (set, item)));
     let rows = listed.take(MOST_LISTED.min(total)).map(|(set, item)| {
         let keys = view.study.members().map(|member| match group.gold(member, item) {
-            Some(gold) => Cell::from(code(gold.value.replace('_', " "))).detail(gold.kind.replace('_', " ")),
+            Some(gold) => Cell::from(code(gold.value)).detail(gold.kind.replace('_', " ")),
             None => muted(MISSING).into(),
         });
         let opened = link(view, set, None).set(items::ITEM, group.item_address(item));

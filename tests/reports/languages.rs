@@ -134,6 +134,8 @@ fn of_several_mappings_none_is_guessed_and_one_that_fits_nothing_is_named() {
     let several = &report(&shuffled_with(folder("mappings")), SHUFFLED)["groups"][0];
     assert_mentions(&several["warnings"], "Several mappings fit");
     assert_eq!(several["comparisons"][0]["difference"], Value::Null);
+    let messy = &report(&shuffled_with(folder("mappings/messy.csv")), SHUFFLED)["groups"][0];
+    assert_mentions(&messy["warnings"], "name no document here. The first is shufquiz_de_geo#");
     let unfit = &report(&shuffled_with(folder("mappings/answers.csv")), SHUFFLED)["groups"][0];
     assert_mentions(&unfit["warnings"], "answers.csv");
     assert_eq!(unfit["pairing"]["source"], "field");
@@ -158,8 +160,8 @@ fn every_count_in_pairing_and_examples_opens_that_many_items() {
             counts.push(count);
         }
     }
-    // The reference's figures: matched, agreeing, disagreeing, refused and unverifiable; and its pools.
-    assert_eq!((&counts[..5], &counts[counts.len() - 3..]), (&[36, 33, 1, 3, 2][..], &[11, 11, 11][..]));
+    // The reference's figures: matched, agreeing, disagreeing, unverifiable and refused; and its pools.
+    assert_eq!((&counts[..5], &counts[counts.len() - 3..]), (&[36, 33, 1, 2, 3][..], &[11, 11, 11][..]));
 }
 
 #[test]

@@ -44,7 +44,8 @@ pub fn paired(duel: Duel, trials: Trials) -> Rc<PairedUsage> {
     study.once((duel.baseline, duel.candidate, trials), || {
         let meters = [duel.baseline, duel.candidate].map(|member| Meter::new(study, member, trials));
         let tried = |item: &u32| meters.iter().all(|meter| meter.rows(*item as usize).next().is_some());
-        let items = study.items.iter().copied().filter(tried).collect_vec();
+        let items =
+            study.items.iter().copied().filter(|&item| study.group.may_pair(item as usize)).filter(tried).collect_vec();
         let mut ratios =
             Quantity::ALL.into_iter().filter_map(|quantity| ratio(&meters, &items, quantity)).collect_vec();
         let adjusted = holm(&ratios.iter().filter_map(|ratio| ratio.p_adjusted).collect_vec());

@@ -54,6 +54,8 @@ pub struct MappingUse {
     pub without_document: Vec<(String, usize)>,
     /// Documents with several rows.
     pub duplicates: usize,
+    /// The first row that names no document here, which is usually a slip.
+    pub first_stray: Option<String>,
 }
 
 /// Why a document pairs with none.
@@ -229,16 +231,21 @@ fn by_mapping<'a>(sides: &[Side], mapping: &'a Mapping, declared: &[Language]) -
     }
     matches.iter_mut().for_each(|found| exclude(found, &crowded, Reason::CounterpartManyToOne));
 
+    let held = sides.iter().flat_map(|side| {
+        let names = [side.language.label.as_str(), &side.language.task];
+        names.into_iter().cartesian_product(0..side.run.items()).map(|(name, item)| (name, side.run.key(item)))
+    });
+    let held: HashSet<(&str, &str)> = held.collect();
+    let strays = || mapping.rows.iter().filter(|row| !held.contains(&(&row.language, &row.item)));
     let without_document = |language: &Language| {
-        let runs = sides.iter().filter(|side| side.language == language).map(|side| side.run);
-        let held: HashSet<&str> = runs.flat_map(|run| (0..run.items()).map(|item| run.key(item))).collect();
-        (language.label.clone(), rows_by_item(mapping, language).keys().filter(|key| !held.contains(*key)).count())
+        (language.label.clone(), strays().filter(|row| speaks(row, language)).unique_by(|row| &row.item).count())
     };
     let used = MappingUse {
         path: mapping.path.clone(),
         sha256: mapping.sha256.clone(),
         rows: mapping.rows.len(),
         rows_outside: mapping.rows.iter().filter(|row| !declared.iter().any(|language| speaks(row, language))).count(),
+        first_stray: strays().next().map(|row| format!("{} in {}", row.item, row.language)),
         without_document: sides.iter().map(|side| side.language).dedup().map(without_document).collect(),
         duplicates: declared
             .iter()

@@ -48,7 +48,7 @@ impl Translations {
     pub(super) fn of(sides: &[Side], declaration: &Declaration, mappings: &[&Mapping]) -> (Self, Vec<Vec<u32>>) {
         let Matching { source, matches, fields, fitting } = matching::of(sides, declaration, mappings);
         // A document without a key, or that shares it within its run, is an item by itself, under its own key.
-        let mut holders: BTreeMap<(&str, Option<usize>), Vec<(usize, usize)>> = BTreeMap::new();
+        let mut holders: BTreeMap<_, Vec<(usize, usize)>> = BTreeMap::new();
         for (member, found) in matches.iter().enumerate() {
             for (place, one) in found.iter().enumerate() {
                 let shared = one.key.as_deref().filter(|_| one.excluded != Some(Reason::ManyToOne));
@@ -154,6 +154,9 @@ impl Translations {
         if agree > 1 && matched.filter_map(|document| document.gold.as_ref()).all_equal() {
             cautions.push("Every item has the same answer key, so their agreement proves nothing.".to_owned());
         }
+        let stray = self.source.mapping().and_then(|mapping| mapping.first_stray.as_ref());
+        cautions
+            .extend(stray.map(|row| format!("Some rows of the mapping name no document here. The first is {row}.")));
         let unmatched = self.documents.iter().flatten().filter(|document| document.excluded.is_some()).count();
         if unmatched > 0 && self.matched() > 0 {
             cautions.push(format!(
