@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use regex_lite::RegexBuilder;
 
-use super::calibration;
+use super::calibration::{Channel, Claim};
 use super::cast::Cast;
 use super::comparison::Duel;
+use super::conduct::Conduct;
 use super::sets::Set;
 use super::{Study, Treatment};
 use crate::groups::Group;
@@ -29,6 +30,9 @@ pub struct Filter {
     /// Inclusive ends, for the subject.
     pub score: (Option<f64>, Option<f64>),
     pub confidence: (Option<f64>, Option<f64>),
+    pub channel: Channel,
+    /// What each named run did.
+    pub conduct: BTreeMap<String, Conduct>,
     /// The run whose results are looked at, and the one that it is held against.
     pub subject: Option<String>,
     pub against: Option<String>,
@@ -107,6 +111,7 @@ impl Filter {
             || matches!(self.set, Some(Set::Bucket(_)))
             || self.score != (None, None)
             || self.confidence != (None, None)
+            || !self.conduct.is_empty()
     }
 
     /// The `items` that pass, and what the reader should know about parts of the filter that do not apply.
@@ -139,6 +144,12 @@ impl Filter {
             let reference = Cast::of(study, self.against.as_deref(), None).baseline;
             items.retain(|&item| set.holds(study, item as usize, holder, reference));
         }
+        for (name, conduct) in &self.conduct {
+            match study.members().find(|&member| study.name(member) == name) {
+                Some(member) => conduct.retain(study, member, self.channel, &mut items),
+                None => remarks.push(format!("No run here is called {name}, so the filter on it is not applied.")),
+            }
+        }
         if self.selects_by_result() {
             let cast = Cast::of(study, self.against.as_deref(), self.subject.as_deref());
             // The subject may be the baseline itself: its errors, say.
@@ -158,7 +169,10 @@ impl Filter {
                 self.outcome.is_none_or(|outcome| outcome.holds(duel, item))
                     && within(study.value(subject, item), self.score)
                     && (self.confidence == (None, None)
-                        || within(calibration::confidence(group, subject, item), self.confidence))
+                        || within(
+                            Claim::of(study, subject, self.channel, item).map(|claim| claim.confidence),
+                            self.confidence,
+                        ))
             });
         }
         (items, remarks)

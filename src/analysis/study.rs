@@ -131,7 +131,7 @@ impl Study {
         study.items = items;
         study.warnings.extend(remarks);
         if study.choices.filter.selects_by_result() {
-            study.warnings.push("These items were picked by their results, so the gaps and verdicts on them say nothing about the runs.".to_owned());
+            study.warnings.push("These items were picked by their results, so the gaps and verdicts on them say nothing about the runs. They are a selected subset.".to_owned());
         }
         study
     }

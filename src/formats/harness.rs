@@ -9,7 +9,7 @@ use super::{Context, Job, JobKind, Probe, Reader, Reading, Record, Survey, Urgen
 use crate::files::json::{Json, Layout, Object};
 use crate::files::{File, Result, Source};
 use crate::run::text::{TextRef, TrialText};
-use crate::run::{About, Metric, Rows, Run, Setting, measure};
+use crate::run::{About, Generation, Metric, Rows, Run, Setting, measure};
 
 const METRIC: &str = "pass";
 /// The tag that names the case which a variant was derived from.
@@ -147,6 +147,9 @@ impl Job for ReadRun {
             let mut row = rows.push(&id, result.get("trial").whole().unwrap_or(0) as u32);
             row.text(TextRef::within(source.file.id, &text, record.raw()));
             row.tag("split", &result.get("split").display()).tag("class", &result.get("class").display());
+            if let Some(text) = result.get("output").str() {
+                row.generation(Generation { text: &text, ..Generation::default() });
+            }
             // In a replay `latency_s` is the replay's own time.
             row.measure(
                 measure::SECONDS,

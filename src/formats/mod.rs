@@ -2,6 +2,7 @@
 
 pub mod coder_eval;
 pub mod evalmetry;
+pub mod evalrx;
 pub mod harness;
 pub mod helm;
 pub mod inspect;
@@ -33,6 +34,7 @@ pub const FORMATS: &[Format] = &[
     Format::of::<harness::Harness>(),
     Format::of::<lm_eval::LmEval>(),
     Format::of::<mapping::MappingFile>(),
+    Format::of::<evalrx::Evalrx>(),
     Format::of::<inspect::Inspect>(),
     Format::of::<promptfoo::Promptfoo>(),
     Format::of::<helm::Helm>(),

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::address::Address;
+use crate::analysis::calibration::Channel;
 use crate::analysis::cast::Cast;
+use crate::analysis::conduct::Conduct;
 use crate::analysis::cost::Pricing;
 use crate::analysis::depth::Averaging;
 use crate::analysis::examples::Draw;
@@ -60,6 +62,8 @@ pub mod key {
     pub const HOLDER: &str = "held-by";
     pub const SCORE: [&str; 2] = ["from", "to"];
     pub const CONFIDENCE: [&str; 2] = ["confidence-from", "confidence-to"];
+    pub const CHANNEL: &str = "channel";
+    pub const CONDUCT: &str = "in.";
     pub const SUBJECT: &str = "run";
     pub const AGAINST: &str = "against";
 }
@@ -167,6 +171,11 @@ pub fn filter(address: &Address, prefix: &str) -> Filter {
         holder: get(key::HOLDER).map(str::to_owned),
         score: ends(key::SCORE),
         confidence: ends(key::CONFIDENCE),
+        channel: get(key::CHANNEL).and_then(Channel::from_key).unwrap_or_default(),
+        conduct: address
+            .under(&format!("{prefix}{}", key::CONDUCT))
+            .filter_map(|(run, conduct)| Some((run.to_owned(), Conduct::from_key(conduct)?)))
+            .collect(),
         subject: get(key::SUBJECT).map(str::to_owned),
         against: get(key::AGAINST).map(str::to_owned),
     }

@@ -3,12 +3,13 @@
 use serde::Serialize;
 
 use super::choices::Roles;
+use super::diagnosis::Diagnosis;
 use super::pairing::{Buckets, Pairing, buckets};
 use super::usage::Usage;
 use crate::analysis::cast::Cast;
 use crate::analysis::comparison::{Comparison, Tolerance, Verdict, against_baseline};
 use crate::analysis::depth::{self, Averaging};
-use crate::analysis::{Studies, Study, calibration, standings};
+use crate::analysis::{Studies, Study, standings};
 use crate::files::Problem;
 use crate::stats::interval::METHOD_VERSION;
 
@@ -65,25 +66,11 @@ struct Run {
     interval: Option<(f64, f64)>,
     reported: Option<f64>,
     rank: Option<(usize, usize)>,
-    calibration: Vec<Calibration>,
+    #[serde(flatten)]
+    diagnosis: Diagnosis,
     curves: Vec<Curve>,
     #[serde(flatten)]
     usage: Usage,
-}
-
-#[derive(Serialize)]
-struct Calibration {
-    channel: &'static str,
-    items: usize,
-    accuracy: f64,
-    confidence: f64,
-    ece: f64,
-    ece_interval: (f64, f64),
-    noise_floor: f64,
-    ece_equal_width: f64,
-    brier: Option<f64>,
-    brier_top: f64,
-    overconfidence: f64,
 }
 
 #[derive(Serialize)]
@@ -169,20 +156,6 @@ fn group(study: &Study, roles: &Roles) -> Group {
 fn run(study: &Study, member: usize, rank: Option<(usize, usize)>, averaging: Averaging) -> Run {
     let about = &study.group.run(member).about;
     let standing = standings::standing(study, member);
-    let calibration = calibration::of(study, member);
-    let calibration = calibration.iter().map(|figures| Calibration {
-        channel: "choices",
-        items: figures.items,
-        accuracy: figures.accuracy,
-        confidence: figures.mean_confidence,
-        ece: figures.ece,
-        ece_interval: (figures.uncertainty.lower, figures.uncertainty.upper),
-        noise_floor: figures.uncertainty.noise_floor,
-        ece_equal_width: figures.ece_equal_width,
-        brier: figures.brier,
-        brier_top: figures.brier_top,
-        overconfidence: figures.overconfidence(),
-    });
     Run {
         name: study.name(member).to_owned(),
         model: about.model.clone(),
@@ -194,7 +167,7 @@ fn run(study: &Study, member: usize, rank: Option<(usize, usize)>, averaging: Av
         interval: standing.interval,
         reported: study.reported(member),
         rank,
-        calibration: calibration.collect(),
+        diagnosis: Diagnosis::of(study, member),
         curves: depth::curves(study, member, averaging).iter().map(curve).collect(),
         usage: Usage::of(study, member),
     }

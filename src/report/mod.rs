@@ -3,6 +3,7 @@
 pub mod address;
 pub mod chart;
 pub mod choices;
+mod diagnosis;
 pub mod json;
 pub mod number;
 mod pairing;

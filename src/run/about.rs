@@ -48,6 +48,8 @@ pub struct About {
     /// The benchmark's tree, if it has subtasks. The benchmark itself comes first, and parents before children.
     pub subtasks: Vec<Subtask>,
     pub details: Details,
+    /// The producer's own totals about endings, calibration or sampling, as it recorded them.
+    pub findings: Vec<(super::generation::Topic, Setting)>,
     pub warnings: Vec<String>,
     /// What the reader needs to find the run's text again, where the file alone does not tell.
     pub layout: Vec<u8>,

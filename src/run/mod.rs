@@ -3,7 +3,7 @@
 mod about;
 pub mod columns;
 pub mod details;
-mod generation;
+pub mod generation;
 pub mod layers;
 pub mod mapping;
 pub mod prices;

@@ -1,6 +1,6 @@
 //! The controls that several views share.
 
-use super::View;
+use super::{View, endings};
 use crate::analysis::filter::{Filter, Outcome};
 use crate::report::address::Link;
 use crate::report::choices::key;
@@ -54,6 +54,7 @@ impl View<'_> {
             .map(|(tag, value)| {
                 Choice::new(format!("{tag}: {value}"), slice(Link::default(), key::FILTER, tag, value), false)
             })
+            .chain(endings::filters(self))
             .collect();
         let menu = (!choices.is_empty()).then(|| Control::Menu { label: "+ Filter items".to_owned(), choices });
         menu.into_iter().chain(self.chips(&self.study.choices.filter, key::FILTER)).collect()
@@ -86,6 +87,9 @@ impl View<'_> {
         let set = filter.set.map(|set| chip(held + set.label(), &[key::SET, key::HOLDER]));
         tags.chain(text)
             .chain(set)
+            .chain(filter.conduct.iter().map(|(run, conduct)| {
+                chip(format!("{run}: {}", conduct.label()), &[&format!("{}{run}", key::CONDUCT)])
+            }))
             .chain(outcome)
             .chain(score)
             .chain(range("confidence", filter.confidence, 1.0, key::CONFIDENCE))

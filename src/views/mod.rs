@@ -9,6 +9,8 @@ mod compare;
 mod controls;
 mod cost;
 mod depth;
+mod diagnosis;
+mod endings;
 pub mod examples;
 mod files;
 pub mod gate;
@@ -19,6 +21,7 @@ mod overview;
 pub mod pairing;
 pub mod printed;
 mod rail;
+mod sampling;
 mod suites;
 mod tables;
 mod trials;
@@ -103,6 +106,8 @@ const TABS: &[Tab] = &[
     pairing::TAB,
     calibration::TAB,
     depth::TAB,
+    endings::TAB,
+    sampling::TAB,
     attempts::TAB,
     cost::TAB,
     suites::TAB,

@@ -1,7 +1,8 @@
 //! The report as one document, for the terminal and for Markdown. The grouping comes before any figure.
 
 use super::{
-    Inputs, View, attempts, benchmarks, calibration, compare, cost, depth, files, overview, pairing, rail, suites,
+    Inputs, View, attempts, benchmarks, calibration, compare, cost, depth, endings, files, overview, pairing, rail,
+    sampling, suites,
 };
 use crate::analysis::comparison::against_baseline;
 use crate::report::choices::key;
@@ -43,6 +44,8 @@ pub fn cards(inputs: Inputs) -> Vec<Card> {
                 pairing::printed(&view),
                 calibration::printed(&view),
                 depth::printed(&view),
+                endings::printed(&view),
+                sampling::printed(&view),
                 overview::settings(&view, &study.members().collect::<Vec<_>>()),
             ]
             .into_iter()

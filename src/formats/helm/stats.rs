@@ -9,6 +9,7 @@ use crate::files::json::{Json, fingerprint};
 use crate::files::json_stream::JsonStream;
 use crate::files::{Damage, Result, Source};
 use crate::formats::{Job, Urgency};
+use crate::run::generation::recorded;
 use crate::run::{Aggregate, Metric, Row, Rows, fact, measure};
 
 /// A run does not name its main metric. These are the usual ones, with those first that only their own scenarios have.
@@ -138,7 +139,7 @@ impl Job for ReadInstances {
         // Providers without log-probabilities give 1 throughout.
         for rows in parts.values_mut() {
             rows.measures
-                .retain(|name, column| name != measure::CONFIDENCE || column.values().any(|value| value < 1.0));
+                .retain(|name, column| name != recorded::PROBABILITY || column.values().any(|value| value < 1.0));
         }
         Ok(parts)
     }
@@ -150,7 +151,7 @@ impl ReadInstances {
             "num_prompt_tokens" => row.measure(measure::INPUT_TOKENS, mean),
             "num_output_tokens" => row.measure(measure::OUTPUT_TOKENS, mean),
             "inference_runtime" => row.measure(measure::SECONDS, mean),
-            "max_prob" => row.measure(measure::CONFIDENCE, mean),
+            "max_prob" => row.measure(recorded::PROBABILITY, mean),
             "finish_reason_length" if mean == 1.0 && !self.one_token => row.fact(fact::FINISH_REASON, "length"),
             "finish_reason_stop" | "finish_reason_endoftext" if mean == 1.0 => row.fact(fact::FINISH_REASON, "stop"),
             _ if is_bookkeeping(name) => row,

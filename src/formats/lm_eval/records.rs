@@ -13,8 +13,9 @@ use crate::files::json_stream::JsonStream;
 use crate::files::lines::Stretch;
 use crate::files::{Damage, File, FileId, Result, Source};
 use crate::formats::{Context, Job, Urgency};
+use crate::run::generation::recorded;
 use crate::run::text::TextRef;
-use crate::run::{Row, Rows, SUBTASK, fact, measure};
+use crate::run::{Generation, Row, Rows, SUBTASK, fact, measure};
 
 /// Perplexities are no means of item scores, but the log-likelihood behind them is, so it can be compared.
 pub const LOG_LIKELIHOOD: &str = "log-likelihood";
@@ -211,6 +212,7 @@ impl RecordReader<'_> {
         row.choices(&choices);
         if choices.is_empty() {
             add_target(&mut row, record.get("target"));
+            add_generation(&mut row, record, &filter);
         }
         let listed: Vec<_> = record.get("metrics").items().filter_map(Json::str).collect();
         let is_metric = |name: &Cow<str>| {
@@ -237,6 +239,22 @@ fn add_target(row: &mut Row, target: Json) {
     match target.text().as_deref().map(str::trim) {
         Some(long) if long.len() > 64 => row.fact(fact::TARGET, &format!("hash {:016x}", fingerprint(long.as_bytes()))),
         short => row.fact(fact::TARGET, short.unwrap_or_default()),
+    };
+}
+
+/// No finish reason is recorded. Of several repeats the first stands for the row, and none has a grade of its own.
+fn add_generation(row: &mut Row, record: &Object, filter: &str) {
+    if !requests(record.get("arguments")).next().is_some_and(|request| argument(request, 1).is_object()) {
+        return;
+    }
+    let texts: Vec<_> = record.get("resps").at(0).items().filter_map(Json::str).collect();
+    let Some(text) = texts.first() else { return };
+    let target = record.get("target");
+    let targets: Vec<_> = target.items().chain([target]).filter_map(Json::scalar).collect();
+    row.generation(Generation { text, ..Generation::default() }).samples(&texts, &targets);
+    match record.get("filtered_resps").at(0).str().filter(|_| filter != "none").as_deref() {
+        Some("[invalid]") => row.fact(recorded::UNANSWERED, "yes"),
+        answer => row.fact(fact::ANSWER, answer.unwrap_or_default()),
     };
 }
 

@@ -6,7 +6,7 @@ mod slices;
 
 use super::controls::{number_field, options};
 use super::wording::{self, allowing_for, opening, p_equals};
-use super::{Content, Tab, View, cost, items, overview};
+use super::{Content, Tab, View, cost, endings, items, overview};
 use crate::analysis::comparison::{Comparison, FEWEST_UNITS, Paired, Tolerance, Verdict, against_baseline};
 use crate::analysis::filter::Outcome;
 use crate::analysis::{Treatment, detail};
@@ -41,6 +41,7 @@ fn content(view: &View) -> Content {
     content.cards.extend(overview::settings(view, &[view.cast.baseline, view.cast.candidate]));
     if paired {
         content.cards.extend(slices::cards(view));
+        content.cards.extend(endings::compared::slices(view));
         content.cards.extend(counts::scatter(view));
         if let Some((card, shortcuts)) = items::regressions(view) {
             content.cards.push(card);
@@ -126,6 +127,7 @@ fn lead(view: &View, comparison: &Comparison) -> Card {
                 .map(|words| Block::Paragraph(muted(words))),
         );
     }
+    blocks.extend(endings::compared::notice(view));
     blocks.extend(wording::warnings(warnings(view.study, &view.cast)));
     blocks.extend(strip(view, paired).map(Block::Chart));
     blocks.push(Block::Caption(basis(view, comparison)));

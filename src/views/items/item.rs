@@ -13,7 +13,7 @@ use crate::report::text::{Ink, Style, Text, muted, plain, strong};
 use crate::run::steps::StepKind;
 use crate::run::text::TrialText;
 use crate::run::{fact, likeliest, measure};
-use crate::views::{View, depth, pairing};
+use crate::views::{View, depth, endings, pairing};
 
 /// Beyond these, an item would take longer to read from the files than anyone will look at it.
 const MOST_RUNS: usize = 12;
@@ -197,7 +197,13 @@ fn column(view: &View, item: usize, answer: &Answer, mut marked: Option<Text>) -
             .into_iter()
             .filter_map(|name| Some(format!("{name}: {}", rows.fact(name, *row)?)));
         let trial = (total > 1).then(|| format!("Trial {}", number + 1));
-        let facts = trial.into_iter().chain(scores).chain(measures).chain(ending).join(" · ");
+        let facts = trial
+            .into_iter()
+            .chain(scores)
+            .chain(measures)
+            .chain(ending)
+            .chain(endings::of_trial(view, member, *row))
+            .join(" · ");
         let body = marked.take().unwrap_or_else(|| plain(&text.output));
         match (body.is_empty(), facts.is_empty()) {
             (false, _) => blocks.push(Block::Passage { label: muted(facts), body, copy: false }),

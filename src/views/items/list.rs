@@ -135,7 +135,7 @@ fn has_text(view: &View) -> bool {
 }
 
 /// The start of each item's question, from the first run that has its text.
-fn excerpts(view: &View, items: &[usize]) -> Vec<String> {
+pub fn excerpts(view: &View, items: &[usize]) -> Vec<String> {
     let group = &view.study.group;
     let mut excerpts = vec![String::new(); items.len()];
     let first_text = |item| {

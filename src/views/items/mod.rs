@@ -18,6 +18,7 @@ use crate::report::number::{count, counted};
 use crate::report::screen::{Block, Card, Control, Field, FieldKind};
 use crate::report::table::ListRow;
 use crate::report::text::{Text, muted, plain, strong};
+pub use list::excerpts;
 use list::{List, SORT, SORTS};
 
 pub const TAB: Tab = Tab {

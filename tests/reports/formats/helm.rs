@@ -28,7 +28,10 @@ fn a_one_letter_reply_is_not_cut_off_and_certainty_without_logprobs_is_no_confid
     let mut engine = engine(&[fixture(WEAK)]);
     let rows = runs(&mut engine).remove(0).rows;
     assert_eq!((rows.fact(fact::FINISH_REASON, 0), rows.measure(measure::INPUT_TOKENS, 0)), (None, Some(20.0)));
-    assert_eq!([measure::CONFIDENCE, measure::TOKEN_LOGPROB].map(|name| rows.measure(name, 0)), [None, None]);
+    assert_eq!(
+        [abreast::run::generation::recorded::PROBABILITY, measure::TOKEN_LOGPROB].map(|name| rows.measure(name, 0)),
+        [None, None]
+    );
     let screen = shown(&mut engine, "view=items&group=sums:level%3Deasy&item=id1");
     assert_mentions(&screen, "What is 1 + 2?");
     assert_mentions(&screen, "Chosen option\n4");
