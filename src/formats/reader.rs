@@ -97,6 +97,8 @@ impl Reading {
     }
 }
 
+type Fetch = fn(&Source, &Run, &[TextRef], &mut dyn FnMut(usize, &[u8])) -> Result<()>;
+
 /// A `Reader` with its types erased, so that formats fit in one list.
 pub struct Format {
     pub name: &'static str,
@@ -105,7 +107,7 @@ pub struct Format {
     pub skips: fn(&File, &Tree) -> bool,
     pub(super) recognise: fn(&Probe) -> Option<Result<Vec<u8>>>,
     pub plan: fn(&[(&File, &[u8])], &Survey) -> Vec<Reading>,
-    pub fetch: fn(&Source, &Run, &[TextRef], &mut dyn FnMut(usize, &[u8])) -> Result<()>,
+    pub fetch: Fetch,
     pub describe: fn(&Record, &mut TrialText),
     pub steps: Option<ReadSteps>,
 }

@@ -123,6 +123,22 @@ fn a_table_as_people_save_it_reads_like_a_clean_one() {
 }
 
 #[test]
+fn spellings_of_a_name_are_one_run_unless_both_answer_an_item() {
+    let report = of_csv("run,item,score\nBase.,1,1\nbase,2,1\nbase,3,0\nBASE,4,0\n", "");
+    assert_eq!(scores(&report), json!({ "table/base": 0.5 }));
+    assert_eq!(scores(&of_csv("run,item,score\nA,1,1\na,1,0\n", "")), json!({ "table/A": 1.0, "table/a": 0.0 }));
+}
+
+#[test]
+fn text_is_found_again_in_a_file_too_large_to_read_from_its_start() {
+    let filler = "x".repeat(100 << 10);
+    let rows = (0..90).map(|item| format!("{item},1,{filler},reply {item}\r\n"));
+    let scratch = Scratch::new();
+    let path = scratch.write("big.csv", "\u{feff}id,score,log,output\r\n".to_owned() + &rows.collect::<String>());
+    with_item(&mut engine(&[path]), "table", "big", "88", |_, _, text| assert_eq!(text.output, "reply 88"));
+}
+
+#[test]
 fn numbers_with_two_readings_are_asked_about() {
     let thousands = "run;item;score\na;1;1,234\na;2;2,000\n";
     assert_refused(
@@ -271,6 +287,9 @@ fn a_table_in_a_producers_folder_is_read_only_on_request() {
 
     let display = scratch.write("results.csv", "question,[m] direct,Status,Score,Named Scores\nWhy?,So.,PASS,1,\n");
     assert_eq!(report(&[&folder, &display], "")["groups"], alone["groups"]);
+    let namesakes = ["a/t.csv", "b/t.csv"].into_iter().zip(["id,score\n1,1\n", "id,mark\n1,good\n"]);
+    let namesakes = Vec::from_iter(namesakes.map(|(name, text)| scratch.write(name, text)));
+    assert_eq!(report(&namesakes, "")["problems"][0]["path"], "b/t.csv");
     assert_refused(&read_as(&display, ""), &["for display"]);
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::look::excerpt;
 use super::mapping::{Column, having, item_columns};
+use super::parts::{Part, join_spellings};
 use super::repeats::{self, Repeats};
 use super::roles::{self, Role};
 use super::sheet::{Place, Sheet};
@@ -18,7 +19,7 @@ use crate::files::{Damage, FileId, Result, Source};
 use crate::formats::{Job, Urgency};
 use crate::run::columns::Labels;
 use crate::run::text::TextRef;
-use crate::run::{Generation, Rows, fact, measure};
+use crate::run::{Generation, fact, measure};
 
 const MOST_PARTS: usize = 20_000;
 const MOST_METRICS: usize = 200;
@@ -29,14 +30,6 @@ const TOTALS: [&str; 8] = ["total", "totals", "grand total", "sum", "average", "
 pub struct Fill {
     pub sheet: Sheet,
     pub columns: Vec<Column>,
-}
-
-/// One run on one benchmark. Either name is empty where the table has no column for it.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Part {
-    pub run: String,
-    pub benchmark: String,
-    pub rows: Rows,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -82,14 +75,9 @@ impl Job for Fill {
         filled.warnings.extend(flaws.first_not_utf8.map(|line| {
             format!("Line {line} is not UTF-8, so some letters are lost and ids may not pair. Save the file as UTF-8.")
         }));
-        for (_, (mut part, metrics)) in filler.parts {
-            repeats::number(
-                &mut part.rows,
-                &metrics,
-                filler.single[Role::Trial as usize].is_some(),
-                &mut filled.repeats,
-            );
-            filled.parts.push(part);
+        filled.parts = join_spellings(filler.parts.into_values().collect(), &mut filled.warnings);
+        for part in &mut filled.parts {
+            repeats::number(part, filler.single[Role::Trial as usize].is_some(), &mut filled.repeats);
         }
         filled.tallies = filler.tallies;
         Ok(filled)
@@ -109,8 +97,7 @@ struct Filler<'a> {
     names: Vec<String>,
     in_percent: Vec<bool>,
     has_text: bool,
-    /// With each row's metric, where a column names it.
-    parts: IndexMap<String, (Part, Vec<u32>), foldhash::fast::FixedState>,
+    parts: IndexMap<String, Part, foldhash::fast::FixedState>,
     trials: Labels,
     metrics: Labels,
     tallies: Vec<Tally>,
@@ -232,11 +219,11 @@ impl<'a> Filler<'a> {
             self.part_key.extend([&run, "\0", suffix, "\0", &benchmark]);
             let part = self.parts.get_index_of(&self.part_key).unwrap_or_else(|| {
                 let run = [&run, *suffix].into_iter().filter(|name| !name.is_empty()).join(" · ");
-                let part = Part { run, benchmark: benchmark.to_string(), rows: Rows::default() };
-                self.parts.insert_full(self.part_key.clone(), (part, Vec::new())).0
+                let part = Part { run, benchmark: benchmark.to_string(), ..Part::default() };
+                self.parts.insert_full(self.part_key.clone(), part).0
             });
-            let (part, metrics) = &mut self.parts[part];
-            metrics.extend(metric_code);
+            let part = &mut self.parts[part];
+            part.metrics.extend(metric_code);
             let mut row = part.rows.push(key, trial);
             for (position, &column) in scores.iter().enumerate() {
                 let name = if position == 0 && metric_code.is_some() { &*metric } else { &self.names[column] };

@@ -1,5 +1,6 @@
 //! A look at the first rows of a table, from which its columns' roles are told.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::sheet::Sheet;
@@ -88,7 +89,9 @@ impl Job for Look {
     const URGENCY: Urgency = Urgency::Scores;
 
     fn run(self, source: &Source) -> Result<Vec<Sample>> {
-        Sheet::all_in(source)?.into_iter().map(|sheet| self.sample(source, sheet)).collect()
+        let samples = Sheet::all_in(source)?.into_iter().map(|sheet| self.sample(source, sheet));
+        // JSON without a single record is no table.
+        samples.filter_ok(|sample| !sample.sheet.columns.is_empty()).collect()
     }
 
     fn wants(&self, file: &crate::files::File) -> std::ops::Range<u64> {

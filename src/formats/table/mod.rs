@@ -7,6 +7,7 @@ mod doubt;
 mod fill;
 mod look;
 mod mapping;
+mod parts;
 mod reading;
 mod repeats;
 mod review;
@@ -105,8 +106,4 @@ impl Reader for Tables {
 /// The folder or archive that was handed over, unless the file came by itself.
 fn root(file: &File) -> Option<&str> {
     file.path.split_once('/').map(|(root, _)| root)
-}
-
-fn is_loose(file: &File) -> bool {
-    root(file).is_none()
 }

@@ -4,12 +4,13 @@ use futures::future::join_all;
 use itertools::Itertools;
 
 use super::doubt::{Doubt, column_key, option};
-use super::fill::{Fill, Part};
+use super::fill::Fill;
 use super::look::{Look, Sample};
 use super::mapping::{self, Column, item_columns};
+use super::parts::Part;
 use super::review::review;
 use super::sheet::{self, Sheet};
-use super::{Mapping, Role, is_loose, roles, runs};
+use super::{Mapping, Role, roles, root, runs};
 use crate::files::{Damage, File, Result};
 use crate::formats::{Context, ReadOptions};
 
@@ -45,9 +46,7 @@ pub async fn read(context: Context, files: Vec<File>, options: ReadOptions, alon
     for (file, outcome) in files.iter().zip(outcomes) {
         match outcome {
             Ok(found) if !found.is_empty() => tables.extend(found),
-            Err(damage) if !sheet::is_json(file) || file.has_extension(&["jsonl"]) => {
-                context.problem(&file.path, damage)
-            }
+            Err(damage) if !sheet::is_json(file) => context.problem(&file.path, damage),
             // The first look at it has said whether it is JSON at all.
             _ => context.disown(file),
         }
@@ -55,6 +54,9 @@ pub async fn read(context: Context, files: Vec<File>, options: ReadOptions, alon
     runs::name_parts(&mut tables, &options);
     let is_usable = |table: &Table| table.mapping.obstacle().is_none();
     let nothing_else = alone && !tables.iter().any(is_usable);
+    // To tell files of one name apart, the command line puts their folders before them.
+    let under_root = files.iter().filter_map(root).counts();
+    let is_loose = |file| root(file).is_none_or(|root| under_root[root] == 1);
     for in_file in tables.chunk_by(|a, b| a.file.id == b.file.id) {
         let file = &in_file[0].file;
         let asked_for = options.contains_key(&format!("{}{}", option::INCLUDE, file.path));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::run::Rows;
+use super::parts::Part;
 
 /// A tag with more values is a time or a remark, which differs from trial to trial anyway.
 const MOST_VALUES: usize = 100;
@@ -27,16 +27,16 @@ impl Repeats {
 }
 
 /// Counts the repeats and, unless the table has numbered them, makes them trials in the order of the file.
-/// `metrics` has each row's metric, where rows hold one each.
-pub fn number(rows: &mut Rows, metrics: &[u32], numbered: bool, repeats: &mut Repeats) {
+pub fn number(part: &mut Part, numbered: bool, repeats: &mut Repeats) {
     let mut seen: HashMap<(&str, u32, u32), (u32, u32)> = HashMap::default();
     let mut later = Vec::new();
-    for row in 0..rows.len() {
-        let key = (rows.key(row), rows.trial(row), metrics.get(row).copied().unwrap_or(0));
+    for row in 0..part.rows.len() {
+        let key = part.subject(row);
         let &mut (first, trial) = seen.entry(key).and_modify(|(_, trial)| *trial += 1).or_insert((row as u32, 0));
         later.extend((trial > 0).then_some((row, first as usize, trial)));
     }
     drop(seen);
+    let rows = &mut part.rows;
     let Some(&(example, ..)) = later.first() else { return };
     if repeats.count == 0 {
         repeats.example = rows.key(example).to_owned();

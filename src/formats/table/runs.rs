@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::doubt::{Answer, Doubt, option};
-use super::fill::Part;
+use super::parts::Part;
 use super::reading::Table;
 use super::roles::{self, Role};
 use super::text::Layout;
@@ -78,7 +78,7 @@ pub fn runs(table: &mut Table) -> Vec<Run> {
         let usual = roles::usual(metric).filter(|&(role, _)| role == Role::Score);
         (!chosen.contains(metric), usual.map_or(usize::MAX, |(_, rank)| rank))
     };
-    let run = |Part { run, benchmark, rows }| {
+    let run = |Part { run, benchmark, rows, .. }| {
         let metric = |name: &String| Metric { higher_is_better: !roles::lower_is_better(name), ..Metric::mean(name) };
         let mut about = About {
             path: table.file.path.clone(),

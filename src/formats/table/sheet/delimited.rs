@@ -34,7 +34,7 @@ fn offset(record: &ByteRecord) -> u64 {
 
 pub fn open(source: &Source) -> Result<Sheet> {
     let head = source.head(HEAD)?;
-    if head.iter().take(1024).any(|&byte| byte == 0) {
+    if head.iter().take(1024).filter(|&&byte| byte == 0).count() > 8 {
         return Err(Damage::new(
             "It is not UTF-8 text. UTF-16 is read only with a byte-order mark and up to 8 MiB. Save it as CSV UTF-8.",
         ));

@@ -17,8 +17,11 @@ pub fn open(source: &Source) -> Result<Option<Sheet>> {
     let text = Json::unchecked(&head);
     let mut lines = text.raw().split(|&byte| byte == b'\n');
     let starts_with_record = lines.next().is_some_and(|line| Json::unchecked(line).object().is_some());
-    let by_lines =
-        text.is_object() && (!source.file.has_extension(&["json"]) || (starts_with_record && lines.next().is_some()));
+    let by_lines = if source.file.has_extension(&["json"]) {
+        starts_with_record && lines.next().is_some()
+    } else {
+        !text.is_array()
+    };
     let kind = if by_lines { Some(Kind::JsonLines) } else { records(source)?.map(|_| Kind::JsonList) };
     Ok(kind.map(|kind| Sheet::new(kind, std::iter::empty())))
 }
