@@ -21,6 +21,8 @@ pub mod chart;
 
 pub mod export;
 
+pub mod share;
+
 pub mod engine;
 
 #[cfg(not(target_arch = "wasm32"))]

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::Study;
 use super::comparison::Duel;
+use crate::run::carried::CalibrationSummary;
 use crate::run::generation::{read, recorded};
 use crate::run::{Run, likeliest, measure};
 use crate::stats::calibration::{
@@ -73,6 +74,7 @@ impl Channel {
         let run = study.group.run(member);
         let stated = |name: &str| run.rows.measures.get(name).map_or(0, |column| column.values().count());
         match self {
+            Self::Choices if summary(study, member).is_some() => true,
             Self::Choices => {
                 let grades = run.about.choice_metric.as_ref().and_then(|metric| run.rows.scores.get(metric));
                 run.rows.has_choices()
@@ -151,7 +153,12 @@ fn columns(claims: &[Claim]) -> (Vec<f64>, Vec<bool>) {
 
 impl Calibration {
     pub fn items(&self) -> usize {
-        self.claims.len()
+        self.bins.iter().map(|bin| bin.count).sum()
+    }
+
+    /// A link holds only these figures, and no claims.
+    pub fn is_summary(&self) -> bool {
+        self.claims.is_empty()
     }
 
     pub fn overconfidence(&self) -> f64 {
@@ -163,7 +170,7 @@ impl Calibration {
     }
 
     pub fn binned(&self, binning: Binning) -> Vec<Bin> {
-        if binning == Binning::EqualMass(BINS) {
+        if binning == Binning::EqualMass(BINS) || self.is_summary() {
             return self.bins.clone();
         }
         let (confidence, correct) = columns(&self.claims);
@@ -171,8 +178,51 @@ impl Calibration {
     }
 }
 
+fn summary(study: &Study, member: usize) -> Option<&CalibrationSummary> {
+    study.summaries(member)?.calibration.as_ref()
+}
+
+fn summarised(summary: &CalibrationSummary) -> Option<Calibration> {
+    let bin = |&(count, right, confidence): &(u32, u32, f64)| Bin {
+        low: confidence,
+        high: confidence,
+        count: count as usize,
+        confidence,
+        accuracy: f64::from(right) / f64::from(count),
+    };
+    let bins = summary.bins.iter().map(bin).collect_vec();
+    let count = Some(bins.iter().map(|bin| bin.count as f64).sum::<f64>()).filter(|&count| count > 0.0)?;
+    let mean = |of: fn(&Bin) -> f64| bins.iter().map(|bin| of(bin) * bin.count as f64).sum::<f64>() / count;
+    let CalibrationSummary {
+        missing,
+        ece_equal_width,
+        noise_floor,
+        ece_interval: (lower, upper),
+        brier,
+        brier_top,
+        ..
+    } = *summary;
+    let (accuracy, mean_confidence, uncertainty) =
+        (mean(|bin| bin.accuracy), mean(|bin| bin.confidence), EceUncertainty { noise_floor, lower, upper });
+    Some(Calibration {
+        claims: Vec::new(),
+        missing,
+        accuracy,
+        mean_confidence,
+        ece: stats::ece(&bins),
+        bins,
+        ece_equal_width,
+        uncertainty,
+        brier,
+        brier_top,
+    })
+}
+
 pub fn of(study: &Study, member: usize, channel: Channel) -> Rc<Option<Calibration>> {
     study.once((member, channel), || {
+        if let Some(summary) = summary(study, member).filter(|_| channel == Channel::Choices) {
+            return summarised(summary);
+        }
         let run = channel.applies(study, member).then(|| study.group.run(member))?;
         let held =
             || study.items.iter().map(|&item| item as usize).filter(|&item| study.group.place(member, item).is_some());

@@ -8,6 +8,7 @@ use super::comparison::Duel;
 use super::examples::verdict;
 use super::{Study, steps};
 use crate::files::Result;
+use crate::run::carried::{CurveSummary, PointSummary};
 use crate::run::layers::{Layers, Signal, SignalSums, Sums};
 use crate::stats::interval::{Unit, band, closed_form_difference};
 
@@ -42,13 +43,34 @@ pub struct CurvePoint {
 pub fn curves(study: &Study, member: usize, averaging: Averaging) -> Rc<Vec<Curve>> {
     study.once((member, averaging), || {
         let Some(layers) = &study.group.run(member).layers else { return Vec::new() };
-        all_curves(layers, &layers.signals, &places(study, member, &study.items), averaging)
+        if layers.signals.is_empty() {
+            return study
+                .summaries(member)
+                .iter()
+                .flat_map(|carried| &carried.curves)
+                .map(|summary| summarised(layers, summary))
+                .collect();
+        }
+        all_curves(layers, &layers.signals, &study.places(member, &study.items), averaging)
     })
 }
 
-/// The member's own numbers for those of the group's items that it holds.
-pub(super) fn places(study: &Study, member: usize, items: &[u32]) -> Vec<usize> {
-    items.iter().filter_map(|&item| study.group.place(member, item as usize)).collect()
+fn summarised(layers: &Layers, summary: &CurveSummary) -> Curve {
+    let signal = summary.signal;
+    let point = |&PointSummary { index, value, band, items, rows }: &PointSummary| CurvePoint {
+        index,
+        depth: signal.relative_depth(index, layers.blocks),
+        value,
+        band,
+        items,
+        rows,
+    };
+    Curve {
+        signal,
+        averaging: if summary.all_rows { Averaging::AllRows } else { Averaging::GoldByItem },
+        scale: (summary.definition.clone(), layers.vocabulary.filter(|_| signal.depends_on_vocabulary())),
+        points: summary.points.iter().map(point).collect(),
+    }
 }
 
 fn all_curves(layers: &Layers, signals: &[SignalSums], places: &[usize], averaging: Averaging) -> Vec<Curve> {
@@ -83,10 +105,10 @@ pub struct Part {
 pub fn parts(study: &Study, member: usize, split: &Split, averaging: Averaging) -> Rc<Result<Vec<Part>>> {
     study.once((member, split, averaging), || {
         let Some(layers) = &study.group.run(member).layers else { return Ok(Vec::new()) };
-        let all = places(study, member, &study.items);
+        let all = study.places(member, &study.items);
         let of_items = |keep: &dyn Fn(usize) -> bool| {
             let items = study.items.iter().copied().filter(|&item| keep(item as usize)).collect_vec();
-            all_curves(layers, &layers.signals, &places(study, member, &items), averaging)
+            all_curves(layers, &layers.signals, &study.places(member, &items), averaging)
         };
         let of_side = |side: fn(&SignalSums) -> &Sums| {
             let curves = layers.signals.iter().map(|sums| curve(layers, sums, &[side(sums)], &all, averaging));

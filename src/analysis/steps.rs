@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::Study;
-use super::depth::{Averaging, places};
+use super::depth::Averaging;
 use crate::files::{Damage, Result};
 use crate::run::Run;
 use crate::run::layers::{Layers, SignalSums, Sums};
-use crate::run::steps::{Grids, Lens, Settling, Step, StepKind, StepRequest};
+use crate::run::steps::{Grid, Grids, Lens, Settling, Step, StepKind, StepRequest};
 
 /// Steps from this one on share a curve.
 pub const LAST_STEP: usize = 3;
@@ -26,6 +26,12 @@ fn layers(study: &Study, member: usize) -> Result<(&Run, &Layers)> {
 
 pub fn has(study: &Study, member: usize, kind: StepKind) -> bool {
     study.group.run(member).layers.as_ref().is_some_and(|layers| layers.files.iter().any(|file| file.kind == kind))
+}
+
+/// Whether a lens grid can be drawn. Tokens are text, which a saved report holds only on request.
+pub fn has_tokens(study: &Study, member: usize) -> bool {
+    has(study, member, StepKind::Lens)
+        && study.group.run(member).about.carried.as_ref().is_none_or(|carried| carried.has_tokens)
 }
 
 /// The lowest layer from which the top token stays the last layer's.
@@ -86,7 +92,7 @@ pub fn settling(study: &Study, member: usize, items: &[u32], which: Steps) -> Re
     };
     let all = layers.digests.settling.get_or_init(read).as_ref().map_err(Damage::clone)?;
     let mut wanted = vec![false; run.items()];
-    places(study, member, items).into_iter().for_each(|place| wanted[place] = true);
+    study.places(member, items).into_iter().for_each(|place| wanted[place] = true);
     let mut counts = vec![0; layers.blocks + 1];
     for steps in all.chunk_by(|a, b| a.item == b.item).filter(|steps| wanted[steps[0].item as usize]) {
         let counted = steps.iter().enumerate().filter(|&(index, one)| match which {
@@ -123,20 +129,12 @@ pub fn by_step(study: &Study, member: usize) -> Result<&Vec<Vec<SignalSums>>> {
     layers.digests.by_step.get_or_init(read).as_ref().map_err(Damage::clone)
 }
 
-/// A mean for each pair of layers, or for each block and head.
-pub struct Grid {
-    pub rows: usize,
-    pub columns: usize,
-    /// Row by row.
-    pub means: Vec<Option<f64>>,
-    pub items: usize,
-    /// Whether it rests on an even sample of the run's items.
-    pub sampled: bool,
-}
-
 /// Means within each item's gold choice, or all its choices where none is known to be gold, and then over items.
 pub fn grid(study: &Study, member: usize, kind: StepKind) -> Result<Grid> {
     let (run, layers) = layers(study, member)?;
+    if let Some((_, saved)) = layers.digests.unfiltered.iter().find(|(own, _)| *own == kind) {
+        return Ok(saved.clone());
+    }
     let similarity = kind == StepKind::Similarity;
     let rows = layers.blocks + usize::from(similarity);
     // Column by column, so that a grid can grow by a head. Similarity is symmetric, and keeps one half.
@@ -167,7 +165,7 @@ pub fn grid(study: &Study, member: usize, kind: StepKind) -> Result<Grid> {
     let digest = if similarity { &layers.digests.similarity } else { &layers.digests.heads };
     let grids = digest.get_or_init(read).as_ref().map_err(Damage::clone)?;
 
-    let kept = places(study, member, &study.items).iter().filter_map(|place| grids.by_item.get(place)).collect_vec();
+    let kept = study.places(member, &study.items).iter().filter_map(|place| grids.by_item.get(place)).collect_vec();
     let mut totals = vec![(0.0, 0.0); kept.iter().map(|cells| cells.len()).max().unwrap_or(0)];
     for cells in &kept {
         for (total, &(sum, count)) in totals.iter_mut().zip(*cells).filter(|(_, cell)| cell.1 > 0) {

@@ -9,7 +9,7 @@ use crate::groups::Lineup;
 pub struct Studies {
     pub lineup: Rc<Lineup>,
     pub choices: Choices,
-    memo: Rc<Memo>,
+    pub memo: Rc<Memo>,
     studies: Vec<OnceCell<Study>>,
 }
 

@@ -10,6 +10,7 @@ use super::filter::Filter;
 use super::scores::{self, ItemScore, Yardstick};
 use super::{Memo, memo, weights};
 use crate::groups::{Group, tags};
+use crate::run::carried::{self, Carried};
 use crate::stats::interval::{Resampling, Sample, Unit};
 
 /// The default tolerable drop, as a share of a bounded metric's range.
@@ -161,6 +162,17 @@ impl Study {
     pub fn trials(&self, member: usize) -> impl Iterator<Item = (usize, usize)> {
         let rows = move |item: usize| self.group.trials(member, item).map(move |row| (item, row));
         self.items.iter().flat_map(move |&item| rows(item as usize))
+    }
+
+    /// The member's own numbers for those of the group's items that it holds.
+    pub fn places(&self, member: usize, items: &[u32]) -> Vec<usize> {
+        items.iter().filter_map(|&item| self.group.place(member, item as usize)).collect()
+    }
+
+    /// What a link says of the member's curves and calibration, if that is of the items that pass the filter.
+    pub fn summaries(&self, member: usize) -> Option<&Carried> {
+        let carried = self.group.run(member).about.carried.as_deref()?;
+        (carried.selection == carried::selection(&self.places(member, &self.items))).then_some(carried)
     }
 
     /// Whether the member has item scores that can be paired.

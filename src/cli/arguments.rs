@@ -41,6 +41,16 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t = Strictness::Unknown)]
         fail_on: Strictness,
     },
+    /// Save the report as one file, which the page and `report` open like any input
+    Pack {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[arg(long, value_name = "FILE.abreast", value_parser = saved_report)]
+        output: PathBuf,
+        /// Include prompts, outputs, transcripts and other text
+        #[arg(long)]
+        with_text: bool,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -138,6 +148,14 @@ pub struct Inputs {
     examples_per_category: Option<u8>,
     #[command(flatten)]
     pub languages: Languages,
+}
+
+fn saved_report(path: &str) -> Result<PathBuf, String> {
+    if path.to_lowercase().ends_with(".abreast") {
+        Ok(path.into())
+    } else {
+        Err("the name must end in .abreast".to_owned())
+    }
 }
 
 fn margin(text: &str) -> Result<f64, String> {

@@ -15,9 +15,11 @@ use clap::Parser;
 
 use crate::engine::{Engine, Export, Phase};
 use crate::export;
+use crate::export::evalmetry::Output;
 use crate::files::Dropped;
 use crate::formats::prices;
-use crate::report::address::Address;
+use crate::report::address::{Address, Link};
+use crate::report::choices::key;
 use arguments::{Arguments, Command, Format, GateFormat};
 use disk::Disk;
 
@@ -77,7 +79,10 @@ fn price_list(disk: &Disk, path: &Path) -> Result<Dropped, String> {
 fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
     match command {
         Command::Report { inputs, format, output } => {
-            output.iter().try_for_each(|folder| output::check(folder, &inputs.all_paths()))?;
+            // All five are written, even when empty, so that none is left over from an earlier report.
+            let tables =
+                || output.iter().flat_map(|folder| Output::ALL.map(|table| (folder.join(table.name()), table)));
+            output::check(tables().map(|(path, _)| path), &inputs.all_paths())?;
             let (mut engine, address) = prepare(&inputs)?;
             let kind = match format {
                 Format::Text => Export::Text,
@@ -87,10 +92,28 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
             let failed = engine.progress().phase == Phase::Failed;
             if failed {
                 eprintln!("abreast: No run could be read.");
-            } else if let Some(folder) = &output {
-                output::write(&mut engine, &address, folder)?;
+            } else {
+                let files =
+                    tables().map(|(path, table)| Ok((path, engine.export(&address, Export::Table(table))?.bytes)));
+                output::write(&files.collect::<Result<Vec<_>, String>>()?)?;
             }
-            Ok((engine.export(&address, kind).bytes, if failed { BAD_INPUT } else { 0 }))
+            Ok((engine.export(&address, kind)?.bytes, if failed { BAD_INPUT } else { 0 }))
+        }
+        Command::Pack { inputs, output, with_text } => {
+            output::check([output.clone()], &inputs.all_paths())?;
+            let (mut engine, mut address) = prepare(&inputs)?;
+            if engine.progress().phase == Phase::Failed {
+                eprintln!("abreast: No run could be read.");
+                return Ok((engine.export(&address, Export::Text)?.bytes, BAD_INPUT));
+            }
+            for problem in &engine.inputs(&address).files.problems {
+                eprintln!("abreast: {}", export::printable(&format!("{}: {}", problem.path, problem.message)));
+            }
+            if with_text {
+                address = address.follow(&Link::to(format!("{}text", key::SHARE), "yes"));
+            }
+            output::write(&[(output, engine.export(&address, Export::Saved)?.bytes)])?;
+            Ok((Vec::new(), 0))
         }
         Command::Gate { inputs, format, fail_on } => {
             inputs
@@ -100,7 +123,7 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
             let (mut engine, address) = prepare(&inputs)?;
             if engine.progress().phase == Phase::Failed {
                 eprintln!("abreast: No run could be read.");
-                return Ok((engine.export(&address, Export::Text).bytes, BAD_INPUT));
+                return Ok((engine.export(&address, Export::Text)?.bytes, BAD_INPUT));
             }
             let (passed, summary) = engine.gate(&address, fail_on.into())?;
             let write = if format == GateFormat::Text { export::terminal } else { export::markdown };

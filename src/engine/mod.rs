@@ -11,12 +11,14 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::gate::{FailOn, Gate, Terms};
 use crate::analysis::{Memo, Studies, Study};
 use crate::files::{BlobId, Dropped, Store};
+use crate::formats::saved::{self, Contents, Medium};
 use crate::groups::{Arrangement, Lineup};
 use crate::report::address::Address;
 use crate::report::choices::{self, Roles, key};
 use crate::report::json::Report;
 use crate::report::screen::{Card, Screen};
 use crate::report::table::ListRow;
+use crate::share::{self, Parts};
 use crate::views::{self, FileAccount, Inputs};
 use crate::{export, formats};
 use intake::Intake;
@@ -65,6 +67,8 @@ pub enum Export {
     Json,
     Markdown,
     Text,
+    /// The `.abreast` file.
+    Saved,
     /// One of the files for notebooks.
     Table(export::evalmetry::Output),
 }
@@ -74,6 +78,14 @@ pub struct Download {
     pub name: String,
     pub mime: String,
     pub bytes: Vec<u8>,
+}
+
+/// A link, and the account of what is in it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Shared {
+    /// `None` if it would be too long.
+    pub fragment: Option<String>,
+    pub card: Card,
 }
 
 pub struct Engine {
@@ -142,7 +154,7 @@ impl Engine {
         views::rows(self.inputs(address), range)
     }
 
-    pub fn export(&mut self, address: &Address, kind: Export) -> Download {
+    pub fn export(&mut self, address: &Address, kind: Export) -> Result<Download, String> {
         let inputs = self.inputs(address);
         let (extension, mime, text) = match kind {
             Export::Json => {
@@ -150,12 +162,49 @@ impl Engine {
             }
             Export::Table(output) => {
                 let (name, mime) = (output.name().to_owned(), output.mime().to_owned());
-                return Download { name, mime, bytes: output.bytes(inputs) };
+                return Ok(Download { name, mime, bytes: output.bytes(inputs) });
+            }
+            Export::Saved => {
+                let (_, contents) = self.shareable(address, &Parts::of(address, Medium::File))?;
+                let (name, mime) = ("report.abreast".to_owned(), "application/octet-stream".to_owned());
+                return Ok(Download {
+                    name,
+                    mime,
+                    bytes: saved::write(&contents, Medium::File).map_err(|damage| damage.0)?,
+                });
             }
             Export::Markdown => ("md", "text/markdown", export::markdown(&views::printed::cards(inputs))),
             Export::Text => ("txt", "text/plain", export::terminal(&views::printed::cards(inputs))),
         };
-        Download { name: format!("abreast-report.{extension}"), mime: mime.to_owned(), bytes: text.into_bytes() }
+        Ok(Download { name: format!("abreast-report.{extension}"), mime: mime.to_owned(), bytes: text.into_bytes() })
+    }
+
+    pub fn share(&mut self, address: &Address) -> Shared {
+        let parts = Parts::of(address, Medium::Link);
+        let shared = self.shareable(address, &parts).and_then(|(plain, mut contents)| {
+            let view = std::mem::take(&mut contents.view).0;
+            let payload = String::from_iter(
+                saved::write(&contents, Medium::Link).map_err(|damage| damage.0)?.into_iter().map(char::from),
+            );
+            // The payload comes last, so that a link which is cut short is always found out.
+            let fragment = format!("{view}{}{}={payload}", if view.is_empty() { "" } else { "&" }, key::PAYLOAD);
+            let card = share::dialog::card(&plain, &parts, &contents, fragment.len());
+            Ok(Shared { fragment: (fragment.len() <= saved::LONGEST_LINK).then_some(fragment), card })
+        });
+        shared.unwrap_or_else(|message| Shared { fragment: None, card: Card::new(message, Vec::new()) })
+    }
+
+    /// The runs in their own groups, and what may travel of them.
+    fn shareable(&mut self, address: &Address, parts: &Parts) -> Result<(Rc<Lineup>, Contents), String> {
+        self.read_as(address);
+        let Arrangement { removed, names, .. } = choices::arrangement(address);
+        let plain =
+            Rc::new(Lineup::new(&self.intake.runs(), &[], &Arrangement { removed, names, ..Arrangement::default() }));
+        let inputs = self.inputs(address);
+        if inputs.provisional {
+            return Err("The files are still being read. Share the report once it is complete.".to_owned());
+        }
+        Ok((plain.clone(), share::contents(inputs, plain, parts).map_err(|damage| damage.0)?))
     }
 
     /// Why the address asks for something that is not there, if it does.

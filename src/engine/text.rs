@@ -1,13 +1,16 @@
 //! Reads a trial's text, and its single steps, from its files when they are wanted.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use itertools::Itertools;
 
 use crate::files::{Result, Source, Store, Tree};
+use crate::formats::saved::blocks;
 use crate::formats::{FORMATS, Record};
 use crate::run::Run;
+use crate::run::secrets::without_keys;
 use crate::run::steps::{Step, StepRequest, StepSource};
 use crate::run::text::{TextSource, TrialText};
 
@@ -21,6 +24,9 @@ pub struct Files {
 
 impl StepSource for Files {
     fn read(&self, run: &Run, request: StepRequest, each: &mut dyn FnMut(&Step)) -> Result<()> {
+        if let Some(carried) = &run.about.carried {
+            return blocks::read_steps(carried, run, request, each);
+        }
         let read = FORMATS.iter().find(|format| format.name == run.about.format).and_then(|format| format.steps);
         read.map_or(Ok(()), |read| read(run, request, &self.tree.borrow(), &*self.store, each))
     }
@@ -28,6 +34,23 @@ impl StepSource for Files {
 
 impl TextSource for Files {
     fn read(&self, run: &Run, rows: &[usize], each: &mut dyn FnMut(usize, TrialText)) {
+        let mut masked = |row, mut text: TrialText| {
+            text.edit(|part| {
+                if let Cow::Owned(masked) = without_keys(part) {
+                    *part = masked;
+                }
+            });
+            each(row, text);
+        };
+        match &run.about.carried {
+            Some(carried) => blocks::read_text(carried, run, rows, &mut masked),
+            None => self.read_records(run, rows, &mut masked),
+        }
+    }
+}
+
+impl Files {
+    fn read_records(&self, run: &Run, rows: &[usize], each: &mut dyn FnMut(usize, TrialText)) {
         let Some(format) = FORMATS.iter().find(|format| format.name == run.about.format) else { return };
         let tree = self.tree.borrow();
         let rows = rows

@@ -151,7 +151,9 @@ impl Context {
     /// Replaces what this reading has published. Until the reading ends, that is shown as provisional.
     pub fn publish(&self, runs: impl IntoIterator<Item = Run>) {
         let signed = runs.into_iter().map(|mut run| {
-            run.about.format = self.format.to_owned();
+            if run.about.format.is_empty() {
+                run.about.format = self.format.to_owned();
+            }
             if run.about.family.is_empty() {
                 run.about.family = self.format.to_owned();
             }

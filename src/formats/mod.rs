@@ -11,6 +11,7 @@ pub mod lm_eval;
 pub mod mapping;
 pub mod prices;
 pub mod promptfoo;
+pub mod saved;
 pub mod simt;
 pub mod swe_bench;
 pub mod table;
@@ -40,6 +41,7 @@ pub const FORMATS: &[Format] = &[
     Format::of::<helm::Helm>(),
     Format::of::<swe_bench::SweBench>(),
     Format::of::<lighteval::Lighteval>(),
+    Format::of::<saved::Saved>(),
     // Last, since it takes whatever is left.
     Format::of::<table::Tables>(),
 ];

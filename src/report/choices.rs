@@ -50,6 +50,12 @@ pub mod key {
     /// Before the choices that change how files are read.
     pub const READ: &str = "read.";
 
+    /// The report itself, in a link, and the address of one to fetch.
+    pub const PAYLOAD: &str = "r";
+    pub const SOURCE: &str = "src";
+    /// Before the choices of what to share.
+    pub const SHARE: &str = "share.";
+
     /// Before the keys of a filter that recomputes the report.
     pub const FILTER: &str = "filter.";
     /// Before the keys of a filter that only narrows the list of items.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::address::Link;
+use super::address::{Address, Link};
 use super::chart::{Chart, HeatMap};
 use super::table::{LongList, Table};
 use super::text::{Ink, Text};
@@ -18,6 +18,8 @@ pub struct Screen {
     pub cards: Vec<Card>,
     /// Keys that follow a link while no field has the focus.
     pub shortcuts: Vec<(char, Link)>,
+    /// The view at which the one saved report among the files was saved.
+    pub saved_view: Option<Address>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,10 @@
 //! What is known about a run as a whole.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
+use super::carried::Carried;
 use super::details::Details;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -51,6 +54,8 @@ pub struct About {
     /// The producer's own totals about endings, calibration or sampling, as it recorded them.
     pub findings: Vec<(super::generation::Topic, Setting)>,
     pub warnings: Vec<String>,
+    /// For a run from a link or a saved report.
+    pub carried: Option<Rc<Carried>>,
     /// What the reader needs to find the run's text again, where the file alone does not tell.
     pub layout: Vec<u8>,
 }

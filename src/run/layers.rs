@@ -21,6 +21,11 @@ impl Layers {
         self.signals.iter().find(|sums| sums.signal == signal)
     }
 
+    /// How many items each signal has a row for.
+    pub fn rows(&self) -> impl Iterator<Item = usize> {
+        self.signals.iter().map(|sums| sums.gold.rows())
+    }
+
     /// For a run that holds only these items, which rise.
     pub fn of_items(&self, items: &[usize]) -> Self {
         let pick = |all: &Sums| {
@@ -131,6 +136,10 @@ impl Sums {
             grid.shortfalls.extend(short.map(|(index, count)| ((row as u32, index as u32), most - count)));
         }
         grid
+    }
+
+    pub fn rows(&self) -> usize {
+        self.counts.len()
     }
 
     pub fn width(&self) -> usize {

@@ -1,6 +1,7 @@
 //! The one model that every reader translates into. A run is one system on one benchmark.
 
 mod about;
+pub mod carried;
 pub mod columns;
 pub mod details;
 pub mod generation;
@@ -8,6 +9,7 @@ pub mod layers;
 pub mod mapping;
 pub mod prices;
 mod rows;
+pub mod secrets;
 pub mod steps;
 pub mod text;
 pub mod tokens;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::{Labels, Lists, Numbers, Strings, set_at};
 use super::natural_order;
+use super::secrets::without_keys;
 use super::text::TextRef;
 
 /// By name, in the order of first use.
@@ -330,6 +331,7 @@ impl Row<'_> {
 
     /// The trial did not finish. Any score that it has is not used.
     pub fn error(&mut self, message: &str) -> &mut Self {
+        let message = without_keys(&message[..message.floor_char_boundary(1_000)]);
         self.rows.errors.set(self.row, &message[..message.floor_char_boundary(200)]);
         self
     }

@@ -75,6 +75,8 @@ pub struct Digests {
     pub by_step: OnceCell<Result<Vec<Vec<SignalSums>>>>,
     pub similarity: OnceCell<Result<Grids>>,
     pub heads: OnceCell<Result<Grids>>,
+    /// Of all items. A saved report has these in place of the two above.
+    pub unfiltered: Vec<(StepKind, Grid)>,
 }
 
 /// The layer from which one step's top token no longer changes.
@@ -92,4 +94,16 @@ pub struct Grids {
     /// Only every so many items are kept.
     pub stride: usize,
     pub by_item: BTreeMap<usize, Vec<(f32, u32)>>,
+}
+
+/// A mean for each pair of layers, or for each block and head.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    pub rows: usize,
+    pub columns: usize,
+    /// Row by row.
+    pub means: Vec<Option<f64>>,
+    pub items: usize,
+    /// Whether it rests on an even sample of the run's items.
+    pub sampled: bool,
 }

@@ -75,6 +75,15 @@ impl TrialText {
         }
     }
 
+    /// Changes each of its texts.
+    pub fn edit(&mut self, change: impl FnMut(&mut String)) {
+        let labelled = self.notes.iter_mut().chain(&mut self.failures).flat_map(|(label, text)| [label, text]);
+        let single = [&mut self.question, &mut self.prompt, &mut self.target, &mut self.output]
+            .into_iter()
+            .chain(&mut self.choices);
+        single.chain(labelled).chain(self.transcript.iter_mut().map(|turn| &mut turn.text)).for_each(change);
+    }
+
     /// Everything that a search looks through. Few-shot examples are shared by many items, so the bare question
     /// stands for the prompt where there is one.
     pub fn searched(&self) -> impl Iterator<Item = &String> {

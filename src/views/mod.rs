@@ -31,10 +31,13 @@ use std::any::Any;
 use std::ops::Range;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use crate::analysis::cast::Cast;
 use crate::analysis::comparison::Duel;
 use crate::analysis::{Studies, Study};
 use crate::files::Problem;
+use crate::formats::saved::SavedView;
 use crate::report::address::{Address, Link};
 use crate::report::choices::{Roles, key};
 use crate::report::screen::{Card, Choice, Control, Screen};
@@ -64,6 +67,11 @@ pub struct FileAccount {
 }
 
 impl FileAccount {
+    /// Of several saved reports, none has the say.
+    pub fn saved_view(&self) -> Option<Address> {
+        self.attached::<SavedView>().exactly_one().ok().map(|view| Address::parse(&view.0))
+    }
+
     /// What the readers attached of one type.
     pub fn attached<T: Any>(&self) -> impl Iterator<Item = &T> {
         self.attachments.iter().filter_map(|attachment| attachment.downcast_ref())
@@ -169,6 +177,7 @@ pub fn screen(inputs: Inputs) -> Screen {
         controls,
         cards,
         shortcuts,
+        saved_view: inputs.files.saved_view(),
     }
 }
 

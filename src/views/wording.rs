@@ -13,6 +13,9 @@ use crate::report::text::{Ink, Style, Text, muted, plain};
 /// Stands for a figure that is unknown.
 pub const MISSING: &str = "–";
 
+pub const SUMMARY_ONLY: &str =
+    "A link holds this as a summary, which cannot follow another filter. The saved report holds it in full.";
+
 /// A metric from 0 to 1 is shown in percent, and its differences in points.
 #[derive(Clone, Copy)]
 pub struct Units {

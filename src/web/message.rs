@@ -47,6 +47,8 @@ pub enum Reply {
         name: String,
         mime: String,
     },
+    /// Why there is no download.
+    Refused(String),
     /// Attached: the outcome of each job.
     Worked,
 }

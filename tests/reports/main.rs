@@ -20,6 +20,7 @@ mod languages;
 mod lighteval;
 mod lm_eval;
 mod scenarios;
+mod sharing;
 mod synthetic;
 mod tables;
 mod views;

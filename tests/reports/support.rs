@@ -26,7 +26,7 @@ pub fn engine(paths: &[impl AsRef<Path>]) -> Engine {
 
 /// The JSON report for an address such as `baseline=gpt2&metric=acc`.
 pub fn json(engine: &mut Engine, address: &str) -> Value {
-    serde_json::from_slice(&engine.export(&Address::parse(address), Export::Json).bytes).unwrap()
+    serde_json::from_slice(&engine.export(&Address::parse(address), Export::Json).unwrap().bytes).unwrap()
 }
 
 pub fn report(paths: &[impl AsRef<Path>], address: &str) -> Value {

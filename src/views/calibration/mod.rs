@@ -111,6 +111,16 @@ fn content(view: &View) -> Content {
         let cards = vec![Card::lead("No item with a confidence passes the filter.", Vec::new())];
         return Content { controls, cards, ..Content::default() };
     };
+    if runs.iter().any(|run| run.figures.is_summary()) {
+        controls.extend(view.filter_controls());
+        let blocks = vec![
+            Block::Chart(diagram(view, &runs, Binning::default())),
+            Block::Table(tables::summary(view, &runs)),
+            Block::Caption(wording::SUMMARY_ONLY.into()),
+        ];
+        let cards = vec![Card::lead(finding(view, &runs).unwrap_or_default() + ".", blocks)];
+        return Content { controls, cards, ..Content::default() };
+    }
     let members = runs.iter().map(|run| run.member).collect_vec();
     let (focus, menu) = view.focus(&members, default.member);
     let focus = runs.iter().find(|run| run.member == focus).unwrap_or(default);
@@ -265,7 +275,7 @@ fn diagram(view: &View, runs: &[Shown], binning: Binning) -> Chart {
                 y_ends: band(bin.count, bin.accuracy, squares, (0.0, 1.0), Some((0.0, 1.0)))
                     .filter(|_| runs.len() <= MOST_BANDS),
                 note: counted(bin.count, "item"),
-                link: Some(run.items(view, bin.low, bin.high)),
+                link: (!run.figures.is_summary()).then(|| run.items(view, bin.low, bin.high)),
                 ..Point::at(bin.confidence, bin.accuracy)
             }
         };

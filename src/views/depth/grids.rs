@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::{only, run_menus, two_runs};
-use crate::analysis::steps::{Grid, grid};
+use crate::analysis::steps::grid;
 use crate::report::chart::HeatMap;
 use crate::report::number::{brief, counted, fixed};
 use crate::report::screen::{Block, Card, Width};
 use crate::report::text::muted;
-use crate::run::steps::StepKind;
+use crate::run::steps::{Grid, StepKind};
 use crate::views::{Content, View, wording};
 
 struct Sort {
@@ -47,7 +47,12 @@ pub fn heads(view: &View) -> Content {
 
 fn content(view: &View, sort: &Sort) -> Content {
     let read = |member| grid(view.study, member, sort.kind).map(|grid| (member, grid)).map_err(|damage| damage.0);
-    let (mut grids, problems): (Vec<_>, Vec<_>) = two_runs(view, sort.kind).into_iter().map(read).partition_result();
+    let (mut grids, mut problems): (Vec<_>, Vec<_>) =
+        two_runs(view, sort.kind).into_iter().map(read).partition_result();
+    let is_saved = |&(member, _): &(usize, Grid)| view.study.group.run(member).about.carried.is_some();
+    if view.study.is_filtered() && grids.iter().any(is_saved) {
+        problems.push("A saved report holds these maps for all items, whatever the filter.".to_owned());
+    }
     grids.retain(|(_, grid)| grid.items > 0);
     let finding = match grids.last() {
         Some((member, grid)) => (sort.finding)(view.name(*member), grid).unwrap_or(format!("Mean {}.", sort.titles[2])),

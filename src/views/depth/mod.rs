@@ -11,6 +11,7 @@ use itertools::Itertools;
 pub use curves::{preview, printed};
 
 use super::controls::options;
+use super::wording::SUMMARY_ONLY;
 use super::{Content, Tab, View, items, open};
 use crate::analysis::steps;
 use crate::report::address::Link;
@@ -22,7 +23,7 @@ use crate::run::steps::StepKind;
 pub const TAB: Tab = Tab {
     key: "depth",
     title: "Depth",
-    applies: |view| !with_layers(view).is_empty(),
+    applies: |view| view.study.members().any(|member| has_curves(view, member)),
     needs: "signals from the model's layers",
     content,
 };
@@ -60,10 +61,21 @@ const PARTS: [Part; 6] = [
         content: grids::similarity,
     },
     Part { key: "heads", title: "Heads", applies: |view| any(view, StepKind::Heads), content: grids::heads },
-    Part { key: LENS, title: "Lens", applies: |view| any(view, StepKind::Lens), content: lens::content },
+    Part {
+        key: LENS,
+        title: "Lens",
+        applies: |view| view.study.members().any(|member| steps::has_tokens(view.study, member)),
+        content: lens::content,
+    },
 ];
 
 fn content(view: &View) -> Content {
+    if with_layers(view).is_empty() {
+        // Only summaries, which none of the view's controls can change.
+        let mut content = Content { controls: view.filter_controls(), ..curves::content(view) };
+        content.cards[0].blocks.push(Block::Caption(SUMMARY_ONLY.into()));
+        return content;
+    }
     let parts = PARTS.iter().filter(|part| (part.applies)(view)).collect_vec();
     let asked = view.address.get(SHOWN);
     let mut content = (parts.iter().find(|part| Some(part.key) == asked).unwrap_or(&parts[0]).content)(view);
@@ -79,7 +91,15 @@ pub fn lens_of(view: &View, item: usize) -> Link {
 }
 
 fn with_layers(view: &View) -> Vec<usize> {
-    view.study.members().filter(|&member| view.study.group.run(member).layers.is_some()).collect()
+    view.study.members().filter(|&member| has_sums(view, member)).collect()
+}
+
+fn has_sums(view: &View, member: usize) -> bool {
+    view.study.group.run(member).layers.as_ref().is_some_and(|layers| !layers.signals.is_empty())
+}
+
+fn has_curves(view: &View, member: usize) -> bool {
+    has_sums(view, member) || view.study.summaries(member).is_some_and(|carried| !carried.curves.is_empty())
 }
 
 fn any(view: &View, kind: StepKind) -> bool {

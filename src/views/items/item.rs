@@ -10,7 +10,6 @@ use crate::report::number::{brief, fixed};
 use crate::report::screen::Block;
 use crate::report::table::{Cell, Column, Mark, Table};
 use crate::report::text::{Ink, Style, Text, muted, plain, strong};
-use crate::run::steps::StepKind;
 use crate::run::text::TrialText;
 use crate::run::{fact, likeliest, measure};
 use crate::views::{View, depth, endings, pairing};
@@ -63,7 +62,7 @@ pub fn blocks(view: &View, item: usize, extent: Extent) -> Vec<Block> {
         .collect_tuple();
     let mut marked = outputs.and_then(|(before, after)| diff(before, after)).into_iter().flatten();
     blocks.push(Block::Columns(answers.iter().map(|answer| column(view, item, answer, marked.next())).collect()));
-    if shown.iter().any(|&member| steps::has(view.study, member, StepKind::Lens)) {
+    if shown.iter().any(|&member| steps::has_tokens(view.study, member)) {
         blocks.push(Block::Caption(plain("Follow it through the layers").link(depth::lens_of(view, item))));
     }
     if extent == Extent::AllRuns && shown.len() < members.len() {

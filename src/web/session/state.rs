@@ -243,6 +243,7 @@ impl Session {
             (Reply::Rows(rows), Some(Asked::Rows { identity, start })) => {
                 self.status.rows.set(Rows { identity, start, rows });
             }
+            (Reply::Refused(reason), _) => self.status.notify(reason),
             (Reply::Download { name, mime }, _) => {
                 if let Err(error) = save(&name, &mime, &attached[0]) {
                     self.status.notify(format!("{name} could not be saved: {}", describe(&error)));

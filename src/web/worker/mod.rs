@@ -75,11 +75,12 @@ impl Host {
                 message::pack(&Reply::Screen(self.engine.screen(&address), self.engine.progress()), [])
             }
             Request::Rows(address, range) => message::pack(&Reply::Rows(self.engine.rows(&address, range)), []),
-            Request::Export(address, kind) => {
-                let file = self.engine.export(&address, kind);
-                let reply = Reply::Download { name: file.name, mime: file.mime };
-                message::pack(&reply, [message::buffer(&file.bytes)])
-            }
+            Request::Export(address, kind) => match self.engine.export(&address, kind) {
+                Ok(file) => {
+                    message::pack(&Reply::Download { name: file.name, mime: file.mime }, [message::buffer(&file.bytes)])
+                }
+                Err(reason) => message::pack(&Reply::Refused(reason), []),
+            },
             Request::Work(jobs) => {
                 // The browser fetches these bytes while the batch before this one is being decoded.
                 let start = |(job, blob): (Job, Blob)| {
