@@ -83,7 +83,7 @@ impl Channel {
                         |grades| grades.values().all(|grade| grade == 0.0 || grade == 1.0),
                     )
             }
-            _ if !(study.yardstick.binary && study.has_scores(member)) => false,
+            _ if !(study.yardstick.judges_trials() && study.has_scores(member)) => false,
             Self::Logprob => stated(recorded::PROBABILITY) + stated(measure::TOKEN_LOGPROB) > 0,
             Self::Verbal => {
                 stated(measure::CONFIDENCE) > 0 || stated(read::CONFIDENCE) * RAREST_MENTION >= run.rows.len()

@@ -107,7 +107,9 @@ pub fn classes(study: &Study, member: usize) -> Rc<Vec<Option<Judged>>> {
             habits[subtask(row)].0[look as usize] += 1;
         }
         let judge = |row| {
-            let evidence = Evidence { look: look(row), finish: finish(row), extracted: found(row).or(not_found(row)) };
+            // A trial that a limit stopped is cut off, however its last reply ended.
+            let finish = rows.fact(fact::LIMIT, row).map(|_| Finish::OutOfTokens).or(finish(row));
+            let evidence = Evidence { look: look(row), finish, extracted: found(row).or(not_found(row)) };
             let ours = evidence.class(&habits[subtask(row)]);
             let (ending, guessed) = theirs(row).map(|ending| (ending, false)).or(ours)?;
             let dissent = ours.map(|(ours, _)| ours).filter(|&ours| ours != ending && evidence.look.is_some());
@@ -198,7 +200,7 @@ pub fn of(study: &Study, member: usize) -> Rc<Option<Endings>> {
     study.once(member, || {
         let (rows, classes) = (&study.group.run(member).rows, classes(study, member));
         let columns = [
-            rows.scores.get(&study.yardstick.name),
+            rows.scores.get(&study.yardstick.name).filter(|_| !study.yardstick.per_item),
             rows.measures.get(read::LENGTH),
             rows.measures.get(recorded::RECOVERED),
         ];

@@ -68,7 +68,7 @@ pub fn grades(study: &Study, member: usize) -> Option<Grades> {
         if has_several(&Pool::RECORDED) {
             Some(Grades::Recorded)
         } else if run.rows.len() > run.items() {
-            (study.yardstick.binary && study.has_scores(member)).then_some(Grades::Trials)
+            (study.yardstick.judges_trials() && study.has_scores(member)).then_some(Grades::Trials)
         } else {
             (has_several(&Pool::REGRADED) && regrading_holds(&run.rows)).then_some(Grades::Regraded)
         }

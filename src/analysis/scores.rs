@@ -14,6 +14,8 @@ pub struct Yardstick {
     pub range: Option<(f64, f64)>,
     /// Every trial scored 0 or 1, so a score is a verdict.
     pub binary: bool,
+    /// See `Metric::per_item`.
+    pub per_item: bool,
 }
 
 impl Yardstick {
@@ -54,8 +56,14 @@ impl Yardstick {
                 .copied()
                 .unwrap_or_else(|| declared().all(|metric| metric.higher_is_better)),
             range: own.filter(holds).or(natural),
+            per_item: declared().any(|metric| metric.per_item),
             binary: values().next().is_some() && values().all(|value| value == 0.0 || value == 1.0),
         }
+    }
+
+    /// Whether each trial has a verdict of its own.
+    pub fn judges_trials(&self) -> bool {
+        self.binary && !self.per_item
     }
 
     /// Turns a difference so that more is better.

@@ -92,12 +92,21 @@ pub struct Metric {
     pub aggregate: Aggregate,
     /// The producer's own figure.
     pub reported: Option<f64>,
+    /// The value sums up the item's trials, such as their maximum, and is repeated on each. It says nothing of one trial.
+    pub per_item: bool,
 }
 
 impl Metric {
     /// A mean of item scores in which higher is better.
     pub fn mean(name: impl Into<String>) -> Self {
-        Self { name: name.into(), higher_is_better: true, range: None, aggregate: Aggregate::Mean, reported: None }
+        Self {
+            name: name.into(),
+            higher_is_better: true,
+            range: None,
+            aggregate: Aggregate::Mean,
+            reported: None,
+            per_item: false,
+        }
     }
 }
 

@@ -68,11 +68,12 @@ pub fn has_usage(study: &Study) -> bool {
 
 /// The metric whose best value is a success: the one in force if it is pass or fail, else the primary one if that is.
 pub fn success_metric(study: &Study) -> Option<(&str, f64)> {
-    if study.yardstick.binary {
+    if study.yardstick.judges_trials() {
         return Some((&study.yardstick.name, f64::from(study.yardstick.higher_is_better)));
     }
-    let primary = *study.metrics().first()?;
     let runs = || study.members().map(|member| study.group.run(member));
+    let is_of_trials = |name: &&str| runs().filter_map(|run| run.metric(name)).all(|metric| !metric.per_item);
+    let primary = study.metrics().into_iter().find(is_of_trials)?;
     let values = || runs().filter_map(|run| run.rows.scores.get(primary)).flat_map(|column| column.values());
     let best = f64::from(runs().filter_map(|run| run.metric(primary)).all(|metric| metric.higher_is_better));
     (values().next().is_some() && values().all(|value| value == 0.0 || value == 1.0)).then_some((primary, best))

@@ -62,8 +62,8 @@ impl ReadRequests {
         let reason = completion.get("finish_reason").get("reason").str();
         let reason = reason.filter(|reason| reason != "unknown" && !(self.one_token && reason == "length"));
         row.generation(Generation { text: &output, finish_reason: reason.as_deref() });
-        if state.get("output_mapping").is_object() {
-            row.fact(fact::ANSWER, output.trim());
+        if !state.get("output_mapping").get(output.trim()).is_null() {
+            row.has_declared_form().fact(fact::ANSWER, output.trim());
         }
         let logprobs = completion.get("tokens").items().filter_map(|token| token.get("logprob").number()).collect_vec();
         // Providers without log-probabilities give 0 throughout.

@@ -118,7 +118,12 @@ pub fn run(header: &Header, records: &Records, reductions: &Reductions) -> Run {
     for (position, figure) in header.figures.iter().enumerate() {
         let measure = measure_of(figure, &rows);
         let name = reduced_name(&measure, &figure.reducer);
-        let metric = |name, aggregate| Metric { aggregate, reported: Some(figure.value), ..Metric::mean(name) };
+        let metric = |name, aggregate| Metric {
+            aggregate,
+            reported: Some(figure.value),
+            per_item: !figure.is_of_means(),
+            ..Metric::mean(name)
+        };
         if figure.is_mean_of_items() && (rows.is_empty() || rows.scores.contains_key(&name)) {
             // A task can map words to numbers in its own way, which the log does not spell out.
             let is_certain = !records.unmapped.contains(&measure);

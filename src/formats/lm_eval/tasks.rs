@@ -200,6 +200,7 @@ fn metrics(benchmark: &Task, leaves: &[&Task], rows: &Rows) -> Vec<Metric> {
             // Summed over the choices, a Brier score reaches 2.
             range: (bare(name) == "brier_score").then_some((0.0, 2.0)),
             aggregate,
+            per_item: false,
             reported: benchmark
                 .figures
                 .iter()

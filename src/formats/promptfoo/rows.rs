@@ -132,7 +132,7 @@ fn add_result(row: &mut Row, record: &Object) {
         row.score(&named_metric(&name), value.number());
     }
     let response = record.get("response");
-    if let Some(text) = response.get("output").text() {
+    if let Some(text) = response.get("output").text().filter(|text| text != "[output stripped]") {
         row.generation(Generation { text: &text, finish_reason: response.get("finishReason").str().as_deref() });
     }
     let logprobs = response.get("logProbs").items().filter_map(Json::number);

@@ -186,6 +186,7 @@ fn column(view: &View, item: usize, answer: &Answer, mut marked: Option<Text>) -
             .scores
             .iter()
             .filter(|(name, _)| total > 1 || **name != yardstick.name)
+            .filter(|(name, _)| view.study.group.run(member).metric(name).is_some_and(|metric| !metric.per_item))
             .filter_map(|(name, column)| Some(format!("{name} {}", brief(column.get(*row)?))));
         let measures = rows
             .measures

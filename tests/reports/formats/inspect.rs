@@ -146,6 +146,27 @@ fn a_headline_under_another_reducer_is_the_primary_metric_or_says_why_not() {
 }
 
 #[test]
+fn a_reduced_score_is_not_taken_for_the_verdict_of_each_trial() {
+    let mut engine = engine(&[fixture("inspect/json")]);
+    let mut sampling = |metric| json(&mut engine, &by_metric(metric))["groups"][0]["runs"][0]["sampling"].clone();
+    // Inspect's own mean and pass_at_2 of `match`.
+    list(&sampling("match")["pass_at_k"])
+        .iter()
+        .zip_eq([0.55, 0.7])
+        .for_each(|(ours, own)| assert_close(ours, own, 1e-9));
+    assert!(sampling("match (max)").is_null());
+}
+
+#[test]
+fn a_sample_that_hit_a_limit_counts_as_cut_off() {
+    let mut engine = engine(&[only_file("inspect/agent")]);
+    let rows = runs(&mut engine).remove(0).rows;
+    let limited = (0..rows.len()).filter(|&row| rows.fact(fact::LIMIT, row).is_some()).count();
+    assert!(limited > 0);
+    assert_eq!(json(&mut engine, "")["groups"][0]["runs"][0]["endings"]["truncated"], limited);
+}
+
+#[test]
 fn a_grouped_metric_gives_its_overall_figure_and_its_clusters() {
     let scratch = Scratch::new();
     let log = edited_log(&scratch, "log.json", |log| {

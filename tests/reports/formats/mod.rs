@@ -29,7 +29,8 @@ fn figures(report: &Value) -> String {
         });
         format!("{} by {}\n{}", group["benchmark"], group["metric"], runs.sorted().join("\n"))
     };
-    let left_out = format!("{} excluded, problems {}", list(&report["excluded"]).len(), report["problems"]);
+    let left_out =
+        format!("{} excluded, {} problems", list(&report["excluded"]).len(), list(&report["problems"]).len());
     list(&report["groups"]).iter().map(group).sorted().chain([left_out]).join("\n")
 }
 
@@ -66,6 +67,43 @@ fn lm_eval_reads_alike_in_any_wrapping() {
 #[test]
 fn the_harness_reads_alike_in_any_wrapping() {
     check("harness/tiny/runs", &[".json"]);
+}
+
+#[test]
+fn the_other_formats_read_alike_in_any_wrapping() {
+    check("lighteval/scripted", &[]);
+    check("evalrx/results-alpha", &[".json"]);
+    check("simt/main", &[]);
+    check("coder-eval/0.12.16-experiment", &[]);
+}
+
+#[test]
+fn each_producer_enables_the_views_that_the_docs_list() {
+    let docs = fs::read_to_string(fixture("../docs/formats.md")).unwrap();
+    let everywhere = ["Benchmarks", "Overview", "Compare", "Items", "Examples", "Pairing", "Runs and files"];
+    for (producer, folder, address) in [
+        ("evalmetry", "evalmetry/models/main", ""),
+        ("evalmetry", "evalmetry/models/generative", ""),
+        ("lm-eval", "lm-eval/models", "group=minibench"),
+        ("lm-eval", "lm-eval/models", "group=minivote"),
+        ("Paired comparison harness", "harness/tiny", ""),
+        ("Inspect", "inspect/agent", ""),
+        ("Inspect", "inspect/quiz", ""),
+        ("promptfoo", "promptfoo/repeat", ""),
+        ("HELM", "helm/runs", ""),
+        ("SWE-bench", "swe-bench/runs", ""),
+        ("lighteval", "lighteval/scripted", ""),
+        ("Plain tables", "tables/long.csv", ""),
+        ("evalrx", "evalrx/results-alpha", ""),
+        ("simt", "simt/main", ""),
+        ("coder-eval", "coder-eval/0.12.16-experiment", ""),
+    ] {
+        let listed = docs.lines().find(|line| line.starts_with(&format!("| [{producer}]"))).unwrap();
+        let tabs = engine(&[fixture(folder)]).screen(&Address::parse(address)).tabs;
+        for tab in tabs.iter().filter(|tab| !everywhere.contains(&tab.label.as_str())) {
+            assert_mentions(&listed, &tab.label);
+        }
+    }
 }
 
 /// A plain copy of a gzipped fixture.
