@@ -7,6 +7,7 @@ use web_sys::{FocusEvent, HtmlElement, KeyboardEvent, Node};
 
 use super::intake;
 use crate::engine::Export;
+use crate::export::evalmetry::Output;
 use crate::web::session::{self, Stage, Status};
 
 type Entries = &'static [(&'static str, fn())];
@@ -16,8 +17,15 @@ const ADD: Entries = &[
     ("Files or archives…", intake::choose_files),
     ("Start over", session::start_over),
 ];
-const EXPORT: Entries =
-    &[("JSON", || session::export(Export::Json)), ("Markdown", || session::export(Export::Markdown))];
+const EXPORT: Entries = &[
+    ("JSON", || session::export(Export::Json)),
+    ("Markdown", || session::export(Export::Markdown)),
+    ("comparison.parquet", || session::export(Export::Table(Output::Comparison))),
+    ("examples.parquet", || session::export(Export::Table(Output::Examples))),
+    ("examples.md", || session::export(Export::Table(Output::ExamplesText))),
+    ("pairing.parquet", || session::export(Export::Table(Output::Pairing))),
+    ("pairing.json", || session::export(Export::Table(Output::PairingSummary))),
+];
 
 pub fn header(status: Status) -> impl IntoView {
     let summary = move || status.screen.with(|screen| screen.as_ref().map(|screen| screen.summary.clone()));
