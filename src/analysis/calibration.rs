@@ -319,6 +319,7 @@ pub fn brier_difference(duel: Duel, channel: Channel) -> Rc<Option<(Estimate, us
         let [before, after] = [duel.baseline, duel.candidate].map(|member| of(study, member, channel));
         let (before, after) = (&Option::as_ref(&before)?.claims, &Option::as_ref(&after)?.claims);
         let pairs = before.iter().merge_join_by(after, |a, b| a.item.cmp(&b.item)).filter_map(|pair| pair.both());
+        let pairs = pairs.filter(|(before, _)| study.group.may_pair(before.item));
         let differences = pairs.map(|(before, after)| (before.item, after.brier() - before.brier())).collect_vec();
         let sample = study.sample(&study.units(differences.iter().copied()));
         Some((study.memo.difference(&sample, Some(1.0), study.choices.resampling)?, differences.len()))

@@ -261,7 +261,7 @@ pub fn divergence(duel: Duel) -> Rc<Option<Divergence>> {
             let total: f64 = counts.iter().sum();
             (total > 0.0).then(|| counts.map(|count| count / total))
         };
-        let items = study.items.iter().map(|&item| item as usize);
+        let items = study.items.iter().map(|&item| item as usize).filter(|&item| study.group.may_pair(item));
         let pairs: Vec<_> =
             items.filter_map(|item| Some((item, [shares(&both[0], item)?, shares(&both[1], item)?]))).collect();
         let mean = |class: usize, side: usize| {

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
+use abreast::analysis::calibration::{Channel, brier_difference};
+use abreast::analysis::comparison::Duel;
 use abreast::report::address::{Address, Link};
 use abreast::report::screen::Block;
 use serde_json::{Value, json};
@@ -74,6 +76,16 @@ fn ninety_percent_of_the_answer_keys_is_enough_and_fewer_is_not() {
         assert_eq!(group["runs"][1]["items"], 20, "a score counts every item");
         let assumed = &json(&mut engine, "multilingual=q_en,q_de&assume-aligned=1")["groups"][0];
         assert_eq!(assumed["comparisons"][0]["items"], if aligned { 18 } else { 20 });
+    }
+}
+
+#[test]
+fn refused_items_stay_out_of_the_paired_brier_score() {
+    let mut engine = engine(&[folder("identity")]);
+    for (pairing, items) in [("", Some(38)), ("&pair-on=position", None)] {
+        let address = Address::parse(&format!("{THREE}{pairing}"));
+        let duel = Duel { study: engine.inputs(&address).studies.of_group(0), baseline: 0, candidate: 2 };
+        assert_eq!(brier_difference(duel, Channel::Choices).map(|(_, items)| items), items);
     }
 }
 
