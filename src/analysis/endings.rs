@@ -53,8 +53,9 @@ impl Evidence {
         let unreported = self.finish.is_none();
         Some(match (self.look, self.finish) {
             (None, None) => return None,
+            (Some(Look::LoopThenTag), Some(Finish::Stopped)) => (Ending::Clean, false),
             // A loop uses up the tokens, so it is the cause and the cut only its effect.
-            (Some(Look::Loop), _) => (Ending::Degenerate, true),
+            (Some(Look::Loop | Look::LoopThenTag), _) => (Ending::Degenerate, true),
             (Some(Look::Formed), _) | (_, Some(Finish::Called)) => (Ending::Clean, false),
             (_, Some(Finish::OutOfTokens)) => (Ending::Truncated, false),
             (_, Some(Finish::Refused)) => (Ending::GaveUp, false),

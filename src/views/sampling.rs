@@ -12,7 +12,7 @@ use crate::report::chart::{Axis, Chart, Point, Series, Shape, Ticks};
 use crate::report::number::{count, counted, fixed};
 use crate::report::screen::{Block, Card, Width};
 use crate::report::table::{Cell, Column, Mark, Scale, Segment, Table};
-use crate::report::text::{Ink, Text, dotted, muted, plain, strong};
+use crate::report::text::{Ink, dotted, muted, plain, strong};
 use crate::run::generation::Topic;
 
 pub const TAB: Tab = Tab {
@@ -67,10 +67,42 @@ fn content(view: &View) -> Content {
         Card::lead(finding(view, *focus, run) + ".", blocks),
         curve("pass@k", "at least one of k samples is right", |run| &run.pass_at_k),
         curve("pass^k", "all k samples are right", |run| &run.pass_all_k),
-        Card::new("Solving against selecting", vec![Block::Table(table(view, &runs)), diagnosis::method(&METHOD)]),
+        Card::new("Solving against selecting", blocks_of_table(view, &runs)),
     ];
     cards.extend(diagnosis::as_recorded(view, Topic::Sampling));
     Content { controls, cards, ..Content::default() }
+}
+
+fn blocks_of_table(view: &View, runs: &Runs) -> Vec<Block> {
+    let caption = "Recorded samples were drawn apart from the graded answer, so their pass@1 is not the run's score. \
+                   Without their texts, only the ties that the counts prove are found.";
+    let recorded = runs.iter().any(|(_, run)| run.grades == Grades::Recorded).then(|| Block::Caption(caption.into()));
+    std::iter::once(Block::Table(table(view, runs))).chain(recorded).chain([diagnosis::method(&METHOD)]).collect()
+}
+
+/// For the line above the text of a row that stands for several samples.
+pub fn of_item(view: &View, member: usize, item: usize) -> Option<String> {
+    sampling::grades(view.study, member).filter(|&grades| grades != Grades::Trials)?;
+    let draws = sampling::draws(view.study, member)[item]?;
+    let verdict = |name: &str, right: Option<f64>| {
+        right.map(|right| {
+            format!(
+                ", {name} {}",
+                if right == 1.0 {
+                    "right"
+                } else if right == 0.0 {
+                    "wrong"
+                } else {
+                    "by lot"
+                }
+            )
+        })
+    };
+    let picks = [
+        verdict(if draws.tied { "tied vote" } else { "vote" }, draws.vote),
+        verdict("self-verification", draws.verified),
+    ];
+    Some(format!("{} of {} samples right{}", draws.right, draws.samples, picks.into_iter().flatten().join("")))
 }
 
 pub fn printed(view: &View) -> Option<Card> {
@@ -106,7 +138,7 @@ fn finding(view: &View, member: usize, run: &Sampling) -> String {
 fn cautions(view: &View, member: usize, run: &Sampling) -> Vec<Block> {
     let mut remarks = Vec::new();
     if run.measures_nothing() {
-        remarks.push("Its samples are identical on every item, so they measure nothing. Sample at a temperature above 0, with any cache off.".to_owned());
+        remarks.push("Its samples are identical in their answer on every item, so they measure nothing. Sample at a temperature above 0, with any cache off.".to_owned());
     }
     let cached: usize = run.draws.iter().map(|(_, draws)| draws.cached).sum();
     remarks.extend((cached > 0).then(|| {
@@ -187,7 +219,7 @@ fn table(view: &View, runs: &Runs) -> Table {
         let band = rate
             .and_then(|rate| rate.band)
             .map(|(low, high)| muted(format!("[{}, {}]", fixed(low * 100.0, 1), fixed(high * 100.0, 1))));
-        percent_cell(rate.map(|rate| rate.value)).detail(band.unwrap_or_else(Text::default))
+        percent_cell(rate.map(|rate| rate.value)).detail(band.unwrap_or_default())
     };
     let verified = runs.iter().any(|(_, run)| run.verified.is_some());
     let rows = runs.iter().map(|(member, run)| {

@@ -88,11 +88,13 @@ pub enum Look {
     Dangling,
     Blank,
     Loop,
+    /// It loops, and still has a tagged answer near its end.
+    LoopThenTag,
     GivesUp,
 }
 
 impl Look {
-    pub const ALL: [(Self, &str); 9] = [
+    pub const ALL: [(Self, &str); 10] = [
         (Self::Formed, "in the declared form"),
         (Self::Tagged, "tagged answer"),
         (Self::Finished, "finished"),
@@ -101,6 +103,7 @@ impl Look {
         (Self::Dangling, "dangling"),
         (Self::Blank, "blank"),
         (Self::Loop, "loop"),
+        (Self::LoopThenTag, "loop, then a tagged answer"),
         (Self::GivesUp, "gives up"),
     ];
 
@@ -117,13 +120,14 @@ impl Look {
         if text.is_empty() {
             return Self::Blank;
         }
+        let closes = tag.and_then(|tag| tag.at).is_some_and(|at| text.len() - at < AFTERTHOUGHT);
         if repetition::loops(text) {
-            return Self::Loop;
+            return if closes { Self::LoopThenTag } else { Self::Loop };
         }
         let end = Self::of_end(text);
         let breaks_off = [Self::Unpunctuated, Self::Dangling].contains(&end);
-        match tag.and_then(|tag| tag.at) {
-            Some(at) if !breaks_off || text.len() - at < AFTERTHOUGHT => Self::Tagged,
+        match tag {
+            Some(_) if closes || !breaks_off => Self::Tagged,
             _ if breaks_off && text.len() > AFTERTHOUGHT => end,
             _ if gives_up(head(text, EDGE)) || (text.len() > EDGE && gives_up(tail(text, EDGE))) => Self::GivesUp,
             _ => end,

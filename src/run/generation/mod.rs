@@ -77,6 +77,16 @@ impl Pool {
     pub const FIRST: &str = "first sample right as regraded";
 }
 
+/// Whether a measure only feeds the analyses, and means little beside one text.
+pub fn is_tally(name: &str) -> bool {
+    let pools = [Pool::RECORDED, Pool::REGRADED]
+        .into_iter()
+        .flat_map(|pool| [pool.samples, pool.right, pool.distinct, pool.lead, pool.vote]);
+    pools
+        .chain([Pool::LEADERS, Pool::FIRST, recorded::VERIFIED, recorded::RECOVERED, recorded::RIGHT_AGAIN])
+        .any(|own| own == name)
+}
+
 /// What a producer's recorded finding is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Topic {

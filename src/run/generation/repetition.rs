@@ -25,21 +25,14 @@ fn repeats_words(text: &str) -> bool {
     let mask = seen.len() - 1;
     let (mut recent, mut run, mut words, mut repeats, mut at) = ([0u64; RUN], 0u64, 0, 0, 0);
     while at < bytes.len() {
-        let (start, mut word) = (at, 0u64);
-        while let Some(&byte) = bytes.get(at) {
-            if !(b'!'..0xc2).contains(&byte) && space_at(text, at) > 0 {
-                break;
-            }
-            word = word.wrapping_mul(257).wrapping_add(u64::from(byte.to_ascii_lowercase()));
-            at += 1;
-        }
-        let is_word = at > start;
+        let (word, end) = word_at(text, at);
+        let is_word = std::mem::replace(&mut at, end) < end;
         at += space_at(text, at);
         if !is_word {
             continue;
         }
         // A rolling hash: the word that leaves the run has been rotated once for each word since.
-        let word = (word ^ word >> 29).wrapping_mul(MIX);
+        let word = word ^ (word >> 29);
         run = run.rotate_left(7) ^ word ^ std::mem::replace(&mut recent[words % RUN], word).rotate_left(7 * RUN as u32);
         words += 1;
         if words >= RUN {
@@ -52,6 +45,30 @@ fn repeats_words(text: &str) -> bool {
         }
     }
     repeats > 0 && 2 * repeats > words - RUN
+}
+
+/// The hash of the word that starts at a byte, and where it ends. Eight bytes are taken at a time, which is most words.
+#[inline]
+fn word_at(text: &str, mut at: usize) -> (u64, usize) {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let mut hash = 0u64;
+    loop {
+        let rest = &text.as_bytes()[at..];
+        let padded = || std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b' '));
+        let chunk = u64::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(padded));
+        // The top bit is set in the first byte that is a space, a control character or not ASCII.
+        let others = (chunk.wrapping_sub(EACH * 0x21) | chunk) & (EACH * 0x80);
+        let below_first = (others & others.wrapping_neg()).wrapping_sub(1);
+        hash = (hash.rotate_left(23)
+            ^ ((chunk | (EACH * 0x20)) & if others == 0 { u64::MAX } else { below_first >> 7 }))
+        .wrapping_mul(MIX);
+        at += others.trailing_zeros() as usize / 8;
+        if others != 0 {
+            let Some(&byte) = text.as_bytes().get(at).filter(|_| space_at(text, at) == 0) else { return (hash, at) };
+            hash ^= u64::from(byte);
+            at += 1;
+        }
+    }
 }
 
 /// The length of the white space character at a byte, or 0.
@@ -76,4 +93,27 @@ fn ends_in_cycle(bytes: &[u8]) -> bool {
             earlier.len().checked_sub(needed).is_some_and(|from| earlier[from..] == bytes[from + period..])
         }
     })
+}
+
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests {
+    use itertools::Itertools;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn hashing_agrees_with_counting_the_runs(
+            piece in prop::collection::vec("(a|A|b|é|我|abcdefgh|ABCDEFGHi|abcdefghj|\u{1})( |\n|  |\u{a0}|\u{2003})?", 1..12),
+            times in 1..12usize,
+            ending in "[a-z ]{0,60}",
+        ) {
+            let text = piece.concat().repeat(times) + &ending;
+            let lower = text.to_ascii_lowercase();
+            let words = lower.split_whitespace().collect_vec();
+            let (all, distinct) = (words.windows(RUN).count(), words.windows(RUN).unique().count());
+            prop_assert_eq!(repeats_words(&text), all > 0 && 2 * distinct <= all);
+        }
+    }
 }

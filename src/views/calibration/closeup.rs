@@ -30,7 +30,7 @@ fn title(name: &str, finding: String) -> Text {
     strong(name) + muted(format!(" · {finding}"))
 }
 
-pub fn figures(view: &View, run: &Shown) -> Card {
+pub fn figures(view: &View, run: &Shown, histogram: Chart) -> Card {
     let (own, uncertainty) = (run.figures, run.figures.uncertainty);
     let auroc = calibration::scores(view.study, run.member, run.channel).iter().find_map(|scores| scores.auroc);
     let interval = format!("95% from {} to {}", fixed(uncertainty.lower, 3), fixed(uncertainty.upper, 3));
@@ -42,7 +42,7 @@ pub fn figures(view: &View, run: &Shown) -> Card {
         Figure::new("AUROC", auroc.map_or(MISSING.to_owned(), |auroc| fixed(auroc, 3)), "0.5 is chance"),
         Figure::new("Left out", count(own.missing), "no confidence or no verdict"),
     ];
-    Card::new(view.label(run.member), vec![Block::Figures(figures)]).width(Width::Third)
+    Card::new(view.label(run.member), vec![Block::Figures(figures), Block::Chart(histogram)]).width(Width::Third)
 }
 
 pub fn curves(view: &View, run: &Shown) -> Vec<Card> {
@@ -152,5 +152,5 @@ pub fn confidently_wrong(view: &View, run: &Shown) -> Option<Card> {
     let title = title("Confidently wrong", format!("{} misses ", view.name(run.member)))
         + plain(counted(mistakes.len(), "item")).link(all)
         + muted(format!(" at {} or more", percent(CONFIDENT)));
-    (!mistakes.is_empty()).then(|| Card::new(title, vec![Block::Table(table)]))
+    (!mistakes.is_empty()).then(|| Card::new(title, vec![Block::Table(table)]).width(Width::Half))
 }

@@ -132,17 +132,16 @@ fn content(view: &View) -> Content {
 
     let mut blocks = view.cautions(&members, channel.label());
     blocks.extend(wording::warnings(cautions(view, &runs)));
-    let shared = |chart| Block::Chart(Chart { cursor: Some("confidence".to_owned()), ..chart });
-    blocks.extend([shared(diagram(view, &runs, binning)), shared(histogram(view, focus))]);
+    blocks.push(Block::Chart(diagram(view, &runs, binning)));
     blocks
         .push(Block::Caption("Points below the diagonal are overconfident. A point or a bar opens its items.".into()));
     let lead = Card::lead(finding(view, &runs).unwrap_or_default() + ".", blocks).width(Width::TwoThirds);
     let by_run = [tables::summary(view, &runs), tables::scores(view, &runs, binning)].map(Block::Table);
-    let mut cards = vec![lead, closeup::figures(view, focus)];
+    let mut cards = vec![lead, closeup::figures(view, focus, histogram(view, focus))];
     cards.push(Card::new("By run", by_run.into_iter().chain([diagnosis::method(&METHOD)]).collect()));
+    cards.extend(tables::paired(view, &runs));
     cards.extend(closeup::curves(view, focus));
     cards.extend(closeup::coverage(view, &runs, focus));
-    cards.extend(tables::paired(view, &runs));
     cards.extend(closeup::confidently_wrong(view, focus));
     cards.extend(diagnosis::as_recorded(view, Topic::Calibration));
     Content { controls, cards, ..Content::default() }
@@ -302,6 +301,6 @@ fn histogram(view: &View, run: &Shown) -> Chart {
     };
     let bars = run.figures.binned(Binning::EqualWidth(HISTOGRAM_BINS)).into_iter().map(bar);
     let series = Series::new("", view.ink(run.member), Shape::Bars, bars);
-    let x = Axis::new(format!("confidence of {}", view.name(run.member))).range(0.0, 1.0);
+    let x = Axis::new("confidence").range(0.0, 1.0);
     Chart { height: Height::Short, ..Chart::new("Histogram of confidence", x, Axis::new("items"), vec![series]) }
 }

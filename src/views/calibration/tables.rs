@@ -6,7 +6,7 @@ use super::Shown;
 use crate::analysis::calibration::{self, Channel};
 use crate::analysis::comparison::{Duel, FEWEST_UNITS, SIGNIFICANCE, Verdict};
 use crate::report::number::{count, fixed, signed};
-use crate::report::screen::{Block, Card, Width};
+use crate::report::screen::{Block, Card};
 use crate::report::table::{Cell, Column, Mark, Scale, Table};
 use crate::report::text::{Ink, muted, plain, strong};
 use crate::stats::calibration::{Binning, ece};
@@ -119,8 +119,5 @@ pub fn paired(view: &View, runs: &[Shown]) -> Option<Card> {
     );
     let mut blocks = vec![Block::Controls(vec![view.baseline_menu("Baseline")])];
     blocks.extend([Block::Table(Table::new("Paired Brier scores", columns, rows)), Block::Caption(caption.into())]);
-    Some(
-        Card::new(strong("Brier score") + muted(format!(" · against {}", view.name(baseline))), blocks)
-            .width(Width::Half),
-    )
+    Some(Card::new(strong("Brier score") + muted(format!(" · against {}", view.name(baseline))), blocks))
 }

@@ -27,7 +27,7 @@ pub const TAB: Tab = Tab {
 };
 
 const METHOD: [&str; 3] = [
-    "A class that the producer recorded stands. Otherwise a text that loops is degenerate: half of its runs of eight words are repeats, or it ends in one piece over and over. \
+    "A class that the producer recorded stands. Otherwise a text that loops is degenerate, unless it then answers and stops by itself. To loop means that half of its runs of eight words are repeats, or it ends in one piece over and over. \
      Then the provider's finish reason decides: out of tokens is truncated, and a refusal or a filter is gave up.",
     "The rest is guessed from the text. Without a final answer, a phrase such as \"I don't know\" is gave up. Without a finish reason, a text that breaks off in mid-sentence is truncated; a bare word never is.",
     "No answer means a blank text, one in which the task's own extractor found nothing, or one without an answer tag in a run that tags two in three of its answers. \
@@ -164,7 +164,7 @@ fn basis(runs: &Runs) -> String {
     let [guessed, trials] =
         [Endings::guessed, Endings::trials].map(|of| runs.iter().map(|(_, endings)| of(endings)).sum::<usize>());
     match guessed {
-        0 => "No class is a guess: each rests on a finish reason or on what the producer recorded.".to_owned(),
+        0 => "Each class follows from what the producer recorded.".to_owned(),
         _ if guessed == trials => "Every class is a guess from the text.".to_owned(),
         _ => format!("For {} of {} the class is a guess from the text.", count(guessed), counted(trials, "generation")),
     }
@@ -219,7 +219,11 @@ fn by_class(view: &View, runs: &Runs, name: &str, caption: &str, cell: impl Fn(&
     let columns =
         std::iter::once(Column::words("Run")).chain(present.iter().map(|&ending| Column::numbers(label(ending))));
     let blocks = vec![Block::Table(Table::new(name, columns.collect(), rows)), Block::Caption(caption.into())];
-    Card::new(strong(name) + muted(" · by ending"), blocks).width(Width::Half)
+    Card::new(strong(name) + muted(" · by ending"), blocks).width(if present.len() > 3 {
+        Width::Full
+    } else {
+        Width::Half
+    })
 }
 
 fn recovered(class: &Class) -> Cell {
@@ -251,6 +255,5 @@ fn dissents(view: &View, runs: &Runs) -> Option<Card> {
         Column::numbers("Generations"),
     ];
     let title = strong("Disagreements") + muted(" · the recorded class is the one that is counted");
-    (!rows.is_empty())
-        .then(|| Card::new(title, vec![Block::Table(Table::new("Disputed endings", columns, rows))]).width(Width::Half))
+    (!rows.is_empty()).then(|| Card::new(title, vec![Block::Table(Table::new("Disputed endings", columns, rows))]))
 }

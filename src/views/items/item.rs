@@ -11,8 +11,8 @@ use crate::report::screen::Block;
 use crate::report::table::{Cell, Column, Mark, Table};
 use crate::report::text::{Ink, Style, Text, muted, plain, strong};
 use crate::run::text::TrialText;
-use crate::run::{fact, likeliest, measure};
-use crate::views::{View, depth, endings, pairing};
+use crate::run::{fact, generation, likeliest, measure};
+use crate::views::{View, depth, endings, pairing, sampling};
 
 /// Beyond these, an item would take longer to read from the files than anyone will look at it.
 const MOST_RUNS: usize = 12;
@@ -191,7 +191,7 @@ fn column(view: &View, item: usize, answer: &Answer, mut marked: Option<Text>) -
         let measures = rows
             .measures
             .iter()
-            .filter(|(name, _)| *name != measure::PROMPT_LENGTH)
+            .filter(|(name, _)| *name != measure::PROMPT_LENGTH && !generation::is_tally(name))
             .filter_map(|(name, column)| Some(format!("{} {name}", brief(column.get(*row)?))));
         let ending = [fact::OUTCOME, fact::FINISH_REASON, fact::LIMIT]
             .into_iter()
@@ -203,6 +203,7 @@ fn column(view: &View, item: usize, answer: &Answer, mut marked: Option<Text>) -
             .chain(measures)
             .chain(ending)
             .chain(endings::of_trial(view, member, *row))
+            .chain(sampling::of_item(view, member, item))
             .join(" · ");
         let body = marked.take().unwrap_or_else(|| plain(&text.output));
         match (body.is_empty(), facts.is_empty()) {
