@@ -20,7 +20,7 @@ test("a count of endings opens its items", async ({ page }) => {
   await openTab(page, "Endings");
   await page.getByRole("table", { name: "Endings", exact: true }).getByRole("link", { name: "15", exact: true }).click();
   await expect(page.getByRole("heading", { name: "15 of 120 items." })).toBeVisible();
-  await expect(page.getByText("alpha: truncated")).toBeVisible();
+  await expect(page.getByText("alpha: truncated", { exact: true })).toBeVisible();
 });
 
 test("dragging the threshold answers fewer items", async ({ page }) => {
