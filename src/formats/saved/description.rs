@@ -10,7 +10,15 @@ use crate::run::generation::Topic;
 use crate::run::{About, Aggregate, Metric, Setting, Subtask};
 
 // A variant is stored as its position in one of these lists.
-const AGGREGATES: [Aggregate; 3] = [Aggregate::Mean, Aggregate::Unstated, Aggregate::Other];
+/// Each with `Metric::per_item`.
+const AGGREGATES: [(Aggregate, bool); 6] = [
+    (Aggregate::Mean, false),
+    (Aggregate::Unstated, false),
+    (Aggregate::Other, false),
+    (Aggregate::Mean, true),
+    (Aggregate::Unstated, true),
+    (Aggregate::Other, true),
+];
 const ABSENCES: [Absent; 3] = [Absent::Planned, Absent::Corrupt, Absent::Missing];
 const TOPICS: [Topic; 3] = [Topic::Endings, Topic::Calibration, Topic::Sampling];
 
@@ -92,7 +100,7 @@ impl StoredAbout {
             name: metric.name.clone(),
             higher_is_better: metric.higher_is_better,
             range: metric.range,
-            aggregate: position(&AGGREGATES, metric.aggregate),
+            aggregate: position(&AGGREGATES, (metric.aggregate, metric.per_item)),
             reported: metric.reported,
         };
         let grade = |grade: &Grade| (grade.score, grade.broken, grade.labels.clone());
@@ -165,12 +173,13 @@ impl StoredAbout {
                 range.filter(|(low, high): &(f64, f64)| (high - low).is_finite()),
                 reported.filter(|figure: &f64| figure.is_finite()),
             );
-            variant(&AGGREGATES, aggregate).map(|aggregate| Metric {
+            variant(&AGGREGATES, aggregate).map(|(aggregate, per_item)| Metric {
                 name,
                 higher_is_better,
                 range,
                 aggregate,
                 reported,
+                per_item,
             })
         };
         let subtask = |(node, (name, parent, items, reported)): (usize, (_, Option<u32>, Option<u64>, _))| {
