@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::wording::listed;
 use super::{FileAccount, Inputs, View, files, open};
 use crate::formats::table::{Answer, Doubt, Mapping, Role, Strays, column_key, option};
 use crate::report::address::Link;
@@ -114,11 +113,11 @@ fn role_menu(table: &Mapping, index: usize) -> Control {
     Control::Menu { label: column.name.clone(), choices: Role::all().map(choice).collect() }
 }
 
-/// `Runs are named by model, items by id, and the score is in correct.`
+/// `Runs come from model, items come from id, scores from correct.`
 fn summary(table: &Mapping) -> Text {
     let named = |role: Role| {
         let names = table.columns.iter().filter(|column| column.role == role).map(|column| column.name.as_str());
-        Some(listed(&names.take(8).collect_vec())).filter(|_| table.columns.iter().any(|column| column.role == role))
+        Some(names.take(8).join(", ")).filter(|names| !names.is_empty())
     };
     let runs = match (named(Role::Run), named(Role::RunScore)) {
         (Some(names), _) => plain("Runs come from ") + code(names),

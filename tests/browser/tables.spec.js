@@ -10,13 +10,13 @@ test("a column is given another role, and going back undoes it", async ({ page }
   await add(page, table);
   await page.getByRole("link", { name: "Check or change the columns" }).click();
   await page.getByRole("combobox", { name: "subject" }).selectOption({ label: "Benchmark" });
-  await expect(page.getByText("2 runs in 2 groups.")).toBeVisible();
+  await expect(page.getByRole("heading", { name: "2 runs in 2 groups." })).toBeVisible();
   await expectState(page, "complete");
   const report = await pageReport(page);
   expect(report.groups.map((group) => group.benchmark)).toEqual(["algebra", "géométrie"]);
   expect(report).toEqual(commandLineReport(table, "--column", "benchmark=subject"));
   await page.goBack();
-  await expect(page.getByText("2 runs in 1 group.")).toBeVisible();
+  await expect(page.getByRole("heading", { name: "2 runs in 1 group." })).toBeVisible();
 });
 
 test("a number with two readings waits for an answer", async ({ page }) => {

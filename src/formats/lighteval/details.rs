@@ -131,10 +131,10 @@ impl<'a> Item<'a> {
         self.texts(Field::Outputs).next().is_none()
     }
 
-    fn target(self) -> String {
+    fn targets(self) -> Vec<&'a str> {
         let choices = self.texts(Field::Choices).collect_vec();
         let chosen = self.golds().filter_map(|index| choices.get(index).copied());
-        self.texts(Field::Gold).filter(|gold| !gold.is_empty()).chain(chosen).unique().join("\n")
+        self.texts(Field::Gold).filter(|gold| !gold.is_empty()).chain(chosen).unique().collect()
     }
 }
 
@@ -188,6 +188,7 @@ impl Job for ReadDetails {
                 row.choices(&item.log_likelihoods()).gold(item.golds().exactly_one().ok().map(|gold| gold as u32));
             } else {
                 row.generation(Generation { text: item.text(Field::Outputs), ..Generation::default() });
+                row.samples(&item.texts(Field::Outputs).collect_vec(), &item.targets());
                 row.measure(measure::OUTPUT_TOKENS, tokens(Field::OutputTokens));
             }
             row.measure(measure::INPUT_TOKENS, tokens(Field::InputTokens));
@@ -215,7 +216,7 @@ fn describe(item: Item) -> TrialText {
         prompt: Some(item.prompt()).filter(|prompt| !prompt.is_empty()).unwrap_or(question.clone()),
         question,
         choices: item.texts(Field::Choices).filter(|_| item.is_choice()).map(str::to_owned).collect(),
-        target: item.target(),
+        target: item.targets().join("\n"),
         output: item.text(Field::Outputs).to_owned(),
         ..TrialText::default()
     };

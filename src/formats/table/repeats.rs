@@ -20,7 +20,7 @@ pub struct Repeats {
 }
 
 impl Repeats {
-    /// The tags in which most repeated rows differ.
+    /// Whether most repeated rows differ in this tag.
     pub fn told_apart_by(&self, tag: &str) -> bool {
         self.differing.get(tag).is_some_and(|&differing| differing * 2 >= self.count)
     }
