@@ -38,7 +38,8 @@ pub fn cards(inputs: Inputs) -> Vec<Card> {
             )
         }));
         cards.push(lead);
-        cards.extend(attempts::printed(&view).into_iter().chain(cost::printed(&view)).chain(suites::printed(&view)));
+        let agents = attempts::printed(&view).into_iter().chain(cost::printed(&view)).chain(suites::printed(&view));
+        cards.extend(agents.map(on_one_line));
         cards.extend(
             [
                 pairing::printed(&view),
@@ -53,4 +54,14 @@ pub fn cards(inputs: Inputs) -> Vec<Card> {
         );
     }
     cards
+}
+
+/// A printed cell has no second line, so what the page shows there goes in brackets.
+fn on_one_line(mut card: Card) -> Card {
+    let tables =
+        card.blocks.iter_mut().filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
+    for cell in tables.flat_map(|table| table.rows.iter_mut().flatten()).filter(|cell| !cell.detail.is_empty()) {
+        cell.detail = plain("(") + std::mem::take(&mut cell.detail) + ")";
+    }
+    card
 }

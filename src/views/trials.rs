@@ -140,7 +140,13 @@ fn table(view: &View, trials: &[Trial]) -> Table {
             plain(run(trial).rows.fact(fact::OUTCOME, trial.row)?).ink(ending_ink(Ending::of(run(trial), trial.row)));
         Some(Cell::from(status).detail(attempts::notes(run(trial), trial.row).join(", ")))
     });
-    for metric in study.metrics().into_iter().take(MOST_METRICS) {
+    add(Column::words("Why it failed"), &|trial| {
+        let error = run(trial).rows.error(trial.row).map(str::to_owned);
+        error.or_else(|| reasons.get(&(trial.member, trial.row)).cloned()).map(Cell::from)
+    });
+    // A status says what the primary metric would.
+    let with_status = trials.iter().all(|trial| run(trial).rows.fact(fact::OUTCOME, trial.row).is_some());
+    for metric in study.metrics().into_iter().skip(with_status.into()).take(MOST_METRICS) {
         add(Column::numbers(metric), &|trial| {
             let rows = &run(trial).rows;
             Some(cell(Some(rows.score(metric, trial.row).filter(|_| rows.error(trial.row).is_none())?), brief))
@@ -161,10 +167,6 @@ fn table(view: &View, trials: &[Trial]) -> Table {
             Some(value.detail(iterations.map(|count| format!("{count} iterations")).unwrap_or_default()))
         });
     }
-    add(Column::words("Why it failed"), &|trial| {
-        let error = run(trial).rows.error(trial.row).map(str::to_owned);
-        error.or_else(|| reasons.get(&(trial.member, trial.row)).cloned()).map(Cell::from)
-    });
     let rows =
         (0..trials.len()).map(|index| columns.iter().map(|(_, cells)| cells[index].clone()).collect()).collect_vec();
     Table::new("Trials", columns.into_iter().map(|(column, _)| column).collect(), rows)

@@ -160,6 +160,23 @@ impl<'a> Meter<'a> {
         self.study.items.iter().filter_map(move |&item| Some((item as usize, self.of_item(quantity, item as usize)?)))
     }
 
+    /// Like `by_item`, but an item whose cost is partly known has that part. A timeout may be the dearest item.
+    pub fn floors(&self, quantity: Quantity) -> impl Iterator<Item = (usize, f64)> {
+        self.study.items.iter().map(|&item| item as usize).filter_map(move |item| match quantity {
+            Quantity::Dollars if self.rows(item).any(|row| self.cost(row).is_some()) => Some((item, self.floor(item)?)),
+            _ => Some((item, self.of_item(quantity, item)?)),
+        })
+    }
+
+    /// An item's mean cost, with what is unknown as nothing.
+    fn floor(&self, item: usize) -> Option<f64> {
+        mean(self.rows(item).map(|row| self.dollars(row)))
+    }
+
+    fn dollars(&self, row: usize) -> f64 {
+        self.cost(row).map_or(0.0, |cost| cost.dollars)
+    }
+
     /// The values of single trials, rising.
     pub fn sorted(&self, quantity: Quantity) -> Vec<f64> {
         let rows = self.study.items.iter().flat_map(|&item| self.rows(item as usize));

@@ -54,10 +54,6 @@ impl Meter<'_> {
         self.table().error(row).is_none() && self.table().score(metric, row) == Some(best)
     }
 
-    fn dollars(&self, row: usize) -> f64 {
-        self.cost(row).map_or(0.0, |cost| cost.dollars)
-    }
-
     pub fn spending_on(&self, items: &[u32]) -> Spending {
         let (table, mut spending) = (self.table(), Spending::default());
         let items = || items.iter().map(|&item| item as usize);
@@ -79,8 +75,7 @@ impl Meter<'_> {
             spending.trials_with_tokens += usize::from(tokens != [None; 4]);
             spending.tokens.iter_mut().zip(tokens).for_each(|(total, count)| add(total, count));
         }
-        spending.per_item =
-            spending.total.and(mean(items().filter_map(|item| mean(self.rows(item).map(|row| self.dollars(row))))));
+        spending.per_item = spending.total.and(mean(items().filter_map(|item| self.floor(item))));
         spending.successes =
             success_metric(self.study).map(|success| rows().filter(|&row| self.succeeded(success, row)).count());
         let [fresh, cached] = [measure::INPUT_TOKENS, measure::CACHE_READ_TOKENS].map(|kind| {

@@ -99,6 +99,19 @@ pub fn iterations<'a>(record: &Object<'a>) -> impl Iterator<Item = Object<'a>> +
     list.items().filter_map(Json::object)
 }
 
+/// The turns taken and those expected, if it took more. Here a turn is a command or the final reply.
+pub fn overage(record: &Object, iterations: &[Object]) -> Option<(u64, u64)> {
+    let stated = record.get("expected_turns_overage");
+    stated.at(0).whole().zip(stated.at(1).whole()).or_else(|| {
+        let limits = record.get("task_config").get("resolved").get("run_limits");
+        let expected = limits.get("expected_turns").whole().filter(|&expected| expected > 0)?;
+        let replied =
+            iterations.iter().any(|turn| !turn.get("result_summary").get("result").display().trim().is_empty());
+        let commands: usize = iterations.iter().map(|turn| turn.get("commands").items().count()).sum();
+        Some((commands as u64 + u64::from(replied), expected)).filter(|&(taken, _)| taken > expected)
+    })
+}
+
 /// `input` names the uncached input tokens.
 fn tokens(usage: &Object, input: &str) -> [Option<f64>; 4] {
     [input, "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"].map(|key| amount(usage.get(key)))
@@ -165,7 +178,7 @@ impl Attempt {
             timings: TIMINGS.map(|(key, _)| amount(row.get(key))),
             iterations: iterations(row).map(|iteration| Iteration::read(&iteration)).collect(),
             out_of_turns: row.get("max_turns_exhausted").bool() == Some(true),
-            over_expected_turns: row.get("expected_turns_overage").is_array(),
+            over_expected_turns: overage(row, &[]).is_some(),
             text,
         }
     }
@@ -182,9 +195,6 @@ impl Attempt {
         let judged = ["success_criteria_results", "post_failure_criteria_results"].map(|key| record.get(key).items());
         let similarity = results.iter().find(|result| result.get("criterion_type").display() == "reference_comparison");
         let iterations = turns.iter().map(Iteration::read).collect_vec();
-        let replied = turns.iter().any(|turn| !turn.get("result_summary").get("result").display().trim().is_empty());
-        let visible = iterations.iter().map(|iteration| iteration.calls.len() as u64).sum::<u64>() + u64::from(replied);
-        let expected = config.get("run_limits").get("expected_turns").whole().filter(|&expected| expected > 0);
         let grading = Grading {
             criteria: config.get("success_criteria").items().map(criterion).collect(),
             grades: results.iter().map(grade).collect(),
@@ -219,7 +229,7 @@ impl Attempt {
                 unpriced,
             },
             iterations,
-            over_expected_turns: expected.is_some_and(|expected| visible > expected),
+            over_expected_turns: overage(record, &turns).is_some(),
             ..Self::of_row(&named_alike(record), text)
         }
     }

@@ -32,12 +32,9 @@ pub fn describe(record: &Object, text: &mut TrialText) {
         format!("{} {score:.2}  {}", if fails(result) { "✗" } else { "✓" }, name(result))
     });
     text.note("Criteria", scores.join("\n"));
-    let overage = record.get("expected_turns_overage");
-    let expected = record.get("task_config").get("resolved").get("run_limits").get("expected_turns");
-    text.note(
-        "Expected turns, counting commands and the final reply",
-        if overage.is_array() { overage.at(1) } else { expected }.display(),
-    );
+    if let Some((taken, expected)) = attempt::overage(record, &turns) {
+        text.note("More turns than expected", format!("{taken} for {expected}, counting commands and the final reply"));
+    }
 
     let mut say = |speaker, words: String| text.transcript.push(Turn { speaker, text: words });
     for (index, turn) in turns.iter().enumerate() {

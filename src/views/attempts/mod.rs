@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 pub use details::meaning;
 
-use super::amounts::{percent, rate};
+use super::amounts::{percent, rate, whole};
 use super::trials::{self, Trial, ending_ink};
 use super::{Content, Tab, View, wording};
 use crate::analysis::attempts::{self, Attempts, Ending, Tally};
@@ -70,7 +70,7 @@ fn summary(view: &View) -> Card {
     let endings =
         Ending::ALL.into_iter().filter(|&ending| ending != Ending::Ungraded || all.ungraded > 0).collect_vec();
     let mut columns =
-        vec![Column::words("Run"), Column::plot("Attempts", Scale { low: 0.0, high: 1.0, reference: None })];
+        vec![Column::words("Run"), Column::plot("Attempts, %", Scale { low: 0.0, high: 100.0, reference: None })];
     columns.extend(endings.iter().map(|&ending| Column::numbers(ENDINGS[ending as usize])));
     columns.extend(
         ["Pass rate, errors left out", "Pass rate, errors as failures", "Error share", "Items that always pass"]
@@ -78,12 +78,12 @@ fn summary(view: &View) -> Card {
     );
     let row = |label: Text, member: Option<usize>, tally: Tally, items: Option<Tally>| {
         let segment = |&ending: &Ending| Segment {
-            length: tally.count(ending) as f64 / tally.total().max(1) as f64,
+            length: 100.0 * tally.count(ending) as f64 / tally.total().max(1) as f64,
             ink: ending_ink(ending),
             label: format!("{} {}", count(tally.count(ending)), ENDINGS[ending as usize].to_lowercase()),
             link: Some(view.pick(member, ENDING, ENDINGS[ending as usize])),
         };
-        let bar = Cell::number(tally.total() as f64, count(tally.total()))
+        let bar = Cell::from(endings.iter().map(|ending| whole(segment(ending).length)).join(" / "))
             .mark(Mark::Bars(endings.iter().map(segment).collect()));
         let mut row = vec![Cell::from(label).detail(counted(tally.total(), "attempt")), bar];
         row.extend(

@@ -80,12 +80,14 @@ fn content(view: &View) -> Content {
     let mut cards = vec![lead];
     cards.extend(by_origin(view));
     cards.extend(paired::with_menus(view));
-    cards.extend(
-        [usage::tokens(view), prices::card(view), usage::time(view), usage::dearest(view, quantity)]
-            .into_iter()
-            .flatten(),
-    );
-    cards.extend(usage::slices(view));
+    let usage = [
+        prices::card(view),
+        usage::dearest(view, quantity),
+        usage::tokens(view),
+        usage::slices(view),
+        usage::time(view),
+    ];
+    cards.extend(usage.into_iter().flatten());
     cards.extend(tools::cards(view));
     Content { controls, cards, ..Content::default() }
 }
@@ -109,7 +111,7 @@ fn summary(view: &View, quantity: Quantity) -> Card {
     let success = cost::success_metric(view.study).filter(|_| view.measures(Quantity::Dollars));
     let success = success.map(|(metric, best)| {
         format!(
-            " A success is a trial whose {metric} is {best}; what the other trials spent is shared among the successes."
+            " A success is a trial with {metric} = {best}; what the other trials spent is shared among the successes."
         )
     });
     let method = "An item's amount is the mean of its trials. Intervals are 95% and approximate, since one rare runaway can move a mean past them.";
@@ -137,11 +139,23 @@ fn headline(view: &View, quantity: Quantity) -> String {
     let with = |&(member, value, partial): &(usize, f64, bool)| {
         format!("{}{unit} with {}", at_least(partial, amount(quantity, value)), view.name(member))
     };
-    match &amounts[..] {
-        [] => "No cost is known for these items.".to_owned(),
-        [only] => format!("{subject} {}.", with(only)),
-        [low, high] => format!("{subject} {} and {}.", with(low), with(high)),
-        [low, .., high] => format!("{subject} from {} to {}.", with(low), with(high)),
+    // A floor is neither end of a range.
+    let (floors, whole): (Vec<_>, Vec<_>) = amounts.into_iter().partition(|&(_, _, partial)| partial);
+    let known = match &whole[..] {
+        [] => None,
+        [only] => Some(with(only)),
+        [low, high] => Some(format!("{} and {}", with(low), with(high))),
+        [low, .., high] => Some(format!("from {} to {}", with(low), with(high))),
+    };
+    match (known, &floors[..]) {
+        (None, []) => "No cost is known for these items.".to_owned(),
+        (None, [only]) => format!("{subject} {}.", with(only)),
+        (None, [low, ..]) => format!("{subject} {}. Only a floor is known for each run.", with(low)),
+        (Some(known), []) => format!("{subject} {known}."),
+        (Some(known), [only]) => format!("{subject} {known}, and {}.", with(only)),
+        (Some(known), floors) => {
+            format!("{subject} {known}. For {} only a floor is known.", counted(floors.len(), "run"))
+        }
     }
 }
 

@@ -33,12 +33,12 @@ pub fn card(view: &View) -> Option<Card> {
         .iter()
         .flat_map(|ratio| [ratio.typical, ratio.interval.map(|ends| ends.0), ratio.interval.map(|ends| ends.1)]);
     let columns = vec![
-        Column::words("An item's"),
+        Column::words("Mean for an item"),
         Column::numbers("Items"),
         Column::numbers(view.label(duel.baseline)),
         Column::numbers(view.label(duel.candidate)),
         Column::numbers(plain("Typical ratio").hint("The geometric mean of candidate over baseline")),
-        Column::plot("95% interval", Scale::around(ends.flatten().map(libm::log), Some(0.0))),
+        Column::plot("Change, % with its 95% interval", Scale::around(ends.flatten().map(change), Some(0.0))),
         Column::words("Verdict"),
         Column::numbers(
             plain("Wilcoxon p").hint("Signed-rank test of the differences, not adjusted. It decides nothing here"),
@@ -74,6 +74,10 @@ fn finding(view: &View, ratio: &Ratio) -> String {
     }
 }
 
+fn change(ratio: f64) -> f64 {
+    (ratio - 1.0) * 100.0
+}
+
 fn times(ratio: f64) -> String {
     if (0.1..10.0).contains(&ratio) { fixed(ratio, 2) } else { brief(ratio) }
 }
@@ -81,8 +85,8 @@ fn times(ratio: f64) -> String {
 fn row(ratio: &Ratio, family: usize) -> Vec<Cell> {
     let mean = |value| cell(Some(value), |value| amount(ratio.quantity, value));
     let span = ratio.interval.map_or(MISSING.to_owned(), |(low, high)| format!("[{}, {}]", times(low), times(high)));
-    let whiskers = ratio.typical.map(libm::log).map_or_else(Cell::default, |value| {
-        let ends = ratio.interval.map(|(low, high)| (libm::log(low), libm::log(high)));
+    let whiskers = ratio.typical.map(change).map_or_else(Cell::default, |value| {
+        let ends = ratio.interval.map(|(low, high)| (change(low), change(high)));
         Cell::number(value, span.clone()).mark(Mark::Interval { value, ends, ink: verdict_ink(ratio.verdict) })
     });
     let verdict = match ratio.verdict {

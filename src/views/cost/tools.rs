@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::analysis::tools::{self, Calls, SlowCall};
 use crate::report::address::Link;
 use crate::report::number::{count, counted};
-use crate::report::screen::{Block, Card, Choice, Control, Width};
+use crate::report::screen::{Block, Card, Choice, Control};
 use crate::report::table::{Cell, Column, Table};
 use crate::report::text::{Text, code, muted, plain, strong};
 use crate::run::text::Speaker;
@@ -83,10 +83,7 @@ pub fn cards(view: &View) -> Vec<Card> {
         Block::Paragraph(plain("The commonest sequence is ") + named + format!(", seen {}.", counted(*times, "time")))
     }));
     let title = strong("Tool use") + muted(format!(" · {} of {} failed", count(failed), counted(calls, "call")));
-    [Some(Card::new(title, blocks).width(Width::Half)), slowest(view, &used.slowest), picked(view)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [Some(Card::new(title, blocks)), picked(view), slowest(view, &used.slowest)].into_iter().flatten().collect()
 }
 
 fn slowest(view: &View, calls: &[SlowCall]) -> Option<Card> {
@@ -107,7 +104,7 @@ fn slowest(view: &View, calls: &[SlowCall]) -> Option<Card> {
     };
     let columns = vec![Column::words("Call"), Column::numbers("Time"), Column::words("Item"), Column::words("Run")];
     let table = Table::new("The slowest calls", columns, calls.iter().map(row));
-    (!calls.is_empty()).then(|| Card::new("The slowest calls", vec![Block::Table(table)]).width(Width::Half))
+    (!calls.is_empty()).then(|| Card::new("The slowest calls", vec![Block::Table(table)]))
 }
 
 fn picked(view: &View) -> Option<Card> {

@@ -13,7 +13,7 @@ use crate::report::screen::{Block, Card, Choice, Control, Width};
 use crate::report::table::{Cell, Column, Table};
 use crate::report::text::{muted, plain, strong};
 use crate::views::View;
-use crate::views::amounts::{self, amount, cell, count_cell, percent, seconds, whole};
+use crate::views::amounts::{self, amount, at_least, cell, count_cell, percent, seconds, whole};
 use crate::views::controls::slice;
 
 const DEAREST: usize = 8;
@@ -49,7 +49,7 @@ pub fn tokens(view: &View) -> Option<Card> {
     });
     let caption = "Input is what was not read from a cache, so the parts add up to the total.";
     let blocks = vec![Block::Table(Table::new("Tokens", columns, rows)), Block::Caption(caption.into())];
-    Some(Card::new("Tokens", blocks).width(Width::Half))
+    Some(Card::new("Tokens", blocks))
 }
 
 pub fn time(view: &View) -> Option<Card> {
@@ -77,7 +77,7 @@ pub fn time(view: &View) -> Option<Card> {
     });
     let table = Table::new("Time by run", std::iter::once(Column::words("Run")).chain(columns).collect(), rows);
     let blocks = vec![Block::Chart(Chart { height: Height::Short, ..chart }), Block::Table(table)];
-    Some(Card::new(strong("Time") + muted(" · a trial's, without cached replies"), blocks).width(Width::Half))
+    Some(Card::new(strong("Time") + muted(" · a trial's, without cached replies"), blocks))
 }
 
 pub fn dearest(view: &View, quantity: Quantity) -> Option<Card> {
@@ -85,22 +85,24 @@ pub fn dearest(view: &View, quantity: Quantity) -> Option<Card> {
     let values = meters
         .iter()
         .enumerate()
-        .flat_map(|(member, meter)| meter.by_item(quantity).map(move |(item, value)| (member, item, value)));
+        .flat_map(|(member, meter)| meter.floors(quantity).map(move |(item, value)| (member, item, value)));
     let dearest =
         values.k_smallest_by(DEAREST, |a, b| b.2.total_cmp(&a.2).then((a.0, a.1).cmp(&(b.0, b.1)))).collect_vec();
-    let totals = meters.iter().map(|meter| meter.by_item(quantity).map(|(_, value)| value).sum::<f64>()).collect_vec();
+    let totals = meters.iter().map(|meter| meter.floors(quantity).map(|(_, value)| value).sum::<f64>()).collect_vec();
     let rows = dearest.iter().map(|&(member, item, value)| {
         vec![
             view.item_link(member, item).into(),
             view.label(member).into(),
-            cell(Some(value), |value| amount(quantity, value)),
+            cell(Some(value), |value| {
+                at_least(meters[member].of_item(quantity, item).is_none(), amount(quantity, value))
+            }),
             cell(Some(value / totals[member]).filter(|share| share.is_finite()), percent),
             view.units.score_cell(view.study.value(member, item)),
         ]
     });
     let mut columns = vec![Column::words("Item"), Column::words("Run"), Column::numbers(amounts::title(quantity))];
     columns.extend([
-        Column::numbers("Share of its run"),
+        Column::numbers(plain("Share").hint("Of what its run is known to have spent")),
         Column::numbers(view.units.score_title(&view.study.yardstick.name)),
     ]);
     let table = Table::new("The most expensive items", columns, rows);
@@ -144,5 +146,5 @@ pub fn slices(view: &View) -> Option<Card> {
     blocks.extend(cut.then(|| {
         Block::Caption(format!("The first {MOST_SLICE_ROWS} rows. Filter the items to see another slice.").into())
     }));
-    Some(Card::new(format!("Cost by {tag}"), blocks).width(Width::Half))
+    Some(Card::new(format!("Cost by {tag}"), blocks))
 }

@@ -104,7 +104,7 @@ fn confusion(view: &View, member: usize, position: usize, found: &Classification
         });
         std::iter::once(expected.as_str().into()).chain(cells).collect()
     });
-    let columns = std::iter::once(Column::words("Expected ↓ observed →"))
+    let columns = std::iter::once(Column::words("Expected\u{a0}↓ observed\u{a0}→"))
         .chain(observed.iter().map(|label| Column::numbers(label.as_str())));
     Table::new("Confusion matrix", columns.collect(), rows).grid()
 }
