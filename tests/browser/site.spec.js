@@ -13,7 +13,7 @@ test("the example is fetched only on a click, and nothing else is fetched while 
   await page.getByRole("button", { name: "Try an example" }).click();
   await expectState(page, "complete");
   expect(fetched().filter((name) => name === "example.zip")).toHaveLength(1);
-  expect(runNames(await pageReport(page))).toEqual(runNames(commandLineReport(models)));
+  expect(runNames(await pageReport(page))).toEqual([...runNames(commandLineReport(models)), "scripted-baseline", "scripted-candidate"]);
 });
 
 test("the landing screen takes under 500 KB, gzipped", async ({ page }) => {

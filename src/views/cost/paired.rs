@@ -51,7 +51,7 @@ pub fn card(view: &View) -> Option<Card> {
         usage.ratios.iter().filter(|ratio| !ratio.unknown.is_empty()).take(1).map(|ratio| unknown(view, ratio)),
     );
     let method = format!(
-        "Means are over the items that both runs have a value for. The verdict is on the typical ratio, by the default method on logarithms{}.",
+        "Means are over the items that both runs have a value for. The verdict is on the typical ratio, by the default method on logarithms{}; an item with a zero has none.",
         allowing_for(family)
     );
     blocks.push(Block::Caption((method + &on_the_score(view).unwrap_or_default()).into()));
@@ -100,7 +100,7 @@ fn row(ratio: &Ratio, family: usize) -> Vec<Cell> {
     let wilcoxon = ratio.wilcoxon.map_or(muted(MISSING).into(), |test| {
         cell(Some(test.p_exact.unwrap_or(test.p_normal)), p_value).detail(format!("W = {}", brief(test.statistic)))
     });
-    let zeros = (ratio.zeros > 0).then(|| format!("{} with a zero have no ratio", count(ratio.zeros)));
+    let zeros = (ratio.zeros > 0).then(|| format!("{} without a ratio", count(ratio.zeros)));
     vec![
         amounts::title(ratio.quantity).into(),
         count_cell(ratio.items).detail(zeros.unwrap_or_default()),

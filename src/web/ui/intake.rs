@@ -60,7 +60,10 @@ pub fn landing(status: Status) -> AnyView {
                 </div>
                 <div>
                     <dt>"The example"</dt>
-                    <dd>"Real runs of three small models on generated questions."</dd>
+                    <dd>
+                        "Real runs of three small models on generated questions, and a scripted agent experiment "
+                        "for which no model was called."
+                    </dd>
                 </div>
             </dl>
         </main>

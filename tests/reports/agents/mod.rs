@@ -2,6 +2,7 @@
 
 mod coder_eval;
 mod coder_eval_faults;
+mod other_formats;
 mod prices;
 mod simt;
 mod simt_faults;
