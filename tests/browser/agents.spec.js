@@ -35,7 +35,7 @@ test("prices that are dropped later or typed recompute the costs", async ({ page
 test("the example's scripted experiment leads from a confusion cell to an attempt's commands", async ({ page }) => {
   await page.getByRole("button", { name: "Try an example" }).click();
   await expectState(page, "complete");
-  await page.getByRole("link", { name: /coder-eval tasks/ }).first().click();
+  await page.getByRole("link", { name: /coder-eval tasks/ }).first().press("Enter");
   await openTab(page, "Suites");
   await expect(page.getByText("scripted-candidate passes the gate of ticket-triage; scripted-baseline fails it.").first()).toBeVisible();
   await table(page, "Confusion matrix").first().getByRole("link", { name: "3", exact: true }).click();

@@ -202,7 +202,10 @@ impl<'a> Meter<'a> {
 
 /// Of runs given as (spending, merit), those that no other beats on one while matching it on the other, cheapest first.
 pub fn pareto_front(runs: &[(f64, f64)]) -> Vec<usize> {
-    let beats = |a: &(f64, f64), b: &(f64, f64)| a.0 <= b.0 && a.1 >= b.1 && a != b;
+    // Equal means of different items can differ in their last digit, which is no difference.
+    let below = |a: f64, b: f64| b - a > 1e-12 * a.abs().max(b.abs());
+    let ahead = |a: &(f64, f64), b: &(f64, f64)| below(a.0, b.0) || below(b.1, a.1);
+    let beats = |a, b| ahead(a, b) && !ahead(b, a);
     let front = (0..runs.len()).filter(|&index| !runs.iter().any(|other| beats(other, &runs[index])));
     front.sorted_by(|&a, &b| runs[a].0.total_cmp(&runs[b].0)).collect()
 }
@@ -222,6 +225,7 @@ mod tests {
     fn the_front_keeps_ties_and_drops_what_is_beaten() {
         let runs = [(3.0, 0.9), (1.0, 0.5), (2.0, 0.5), (3.0, 0.9), (4.0, 0.8), (1.0, 0.4)];
         assert_eq!(pareto_front(&runs), [1, 0, 3]);
+        assert_eq!(pareto_front(&[(2.0, 0.1 + 0.2), (1.0, 0.3)]), [1]);
     }
 
     #[test]
