@@ -19,6 +19,9 @@ pub struct Ratio {
     pub unknown: Vec<usize>,
     /// The baseline's and the candidate's, over `items`.
     pub means: (f64, f64),
+    /// Items on which the candidate spends less, and more.
+    pub less: usize,
+    pub more: usize,
     /// Items with a zero on either side, which have no ratio.
     pub zeros: usize,
     /// The geometric mean of candidate over baseline.
@@ -82,6 +85,8 @@ fn ratio([baseline, candidate]: &[Meter; 2], items: &[u32], quantity: Quantity) 
         items: pairs.len(),
         unknown,
         means,
+        less: differences.iter().filter(|&&difference| difference < 0.0).count(),
+        more: differences.iter().filter(|&&difference| difference > 0.0).count(),
         zeros: pairs.len() - logs.len(),
         typical: estimate.map(|estimate| libm::exp(estimate.value)),
         interval: estimate.and_then(|estimate| estimate.interval).map(|(low, high)| (libm::exp(low), libm::exp(high))),

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{by_run, members};
+use super::{by_run, members, width};
 use crate::analysis::attempts::{self, absences};
 use crate::report::address::Link;
 use crate::report::choices::key;
 use crate::report::number::{brief, count};
-use crate::report::screen::{Block, Card, Width};
+use crate::report::screen::{Block, Card};
 use crate::report::table::{Cell, Column, Table};
 use crate::report::text::{Text, code, muted, plain, strong};
 use crate::run::details::Absent;
@@ -75,7 +75,7 @@ pub fn absent(view: &View) -> Option<Card> {
     ];
     let table = Table::new("Attempts without a result", columns, rows);
     let title = strong("Without a result") + muted(" · in no rate or cost");
-    (!table.rows.is_empty()).then(|| Card::new(title, vec![Block::Table(table)]).width(Width::Half))
+    (!table.rows.is_empty()).then(|| Card::new(title, vec![Block::Table(table)]).width(width(view)))
 }
 
 pub fn metrics(view: &View) -> Option<Card> {
@@ -107,7 +107,7 @@ pub fn metrics(view: &View) -> Option<Card> {
         .filter_map(|metric| Some(Block::Caption(strong(format!("{metric}: ")) + meaning(view, metric)?)));
     let blocks =
         std::iter::once(Block::Table(by_run(view, "Means of all metrics", "Metric", rows))).chain(meanings).collect();
-    Some(Card::new(strong("Metrics") + muted(" · means over items"), blocks).width(Width::Half))
+    Some(Card::new(strong("Metrics") + muted(" · means over items"), blocks).width(width(view)))
 }
 
 pub fn measures(view: &View) -> Option<Card> {
@@ -127,7 +127,7 @@ pub fn measures(view: &View) -> Option<Card> {
     let rows = names.filter(|name| !elsewhere(name)).map(row).collect_vec();
     let table = by_run(view, "Generation metrics", "Measure", rows);
     let title = strong("Generation") + muted(" · means over attempts, errored ones too");
-    (!table.rows.is_empty()).then(|| Card::new(title, vec![Block::Table(table)]).width(Width::Half))
+    (!table.rows.is_empty()).then(|| Card::new(title, vec![Block::Table(table)]).width(width(view)))
 }
 
 pub fn setup(view: &View) -> Option<Card> {

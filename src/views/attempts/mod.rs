@@ -24,7 +24,7 @@ pub const TAB: Tab = Tab {
     key: "attempts",
     title: "Attempts",
     applies: |view| view.study.members().any(|member| attempts::applies(view.study.group.run(member))),
-    needs: "",
+    needs: "an agent benchmark",
     content,
 };
 
@@ -54,6 +54,11 @@ pub fn printed(view: &View) -> Vec<Card> {
 
 fn members(view: &View) -> Vec<usize> {
     standings::order(view.study).into_iter().filter(|&member| attempts::applies(view.study.group.run(member))).collect()
+}
+
+/// Half a row has room for the columns of two runs.
+fn width(view: &View) -> Width {
+    if view.study.members().len() <= 2 { Width::Half } else { Width::Full }
 }
 
 /// A table with a column for each run.
@@ -148,7 +153,7 @@ fn statuses(view: &View) -> Card {
     let caption =
         "Crashes count the partial iterations that crashed. One is recovered if a retry of that iteration finished.";
     blocks.extend(crashed.then(|| Block::Caption(caption.into())));
-    Card::new("How attempts ended", blocks).width(Width::Half)
+    Card::new("How attempts ended", blocks).width(width(view))
 }
 
 fn list(view: &View) -> Card {

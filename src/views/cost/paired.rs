@@ -38,7 +38,7 @@ pub fn card(view: &View) -> Option<Card> {
         Column::numbers(view.label(duel.baseline)),
         Column::numbers(view.label(duel.candidate)),
         Column::numbers(plain("Typical ratio").hint("The geometric mean of candidate over baseline")),
-        Column::plot("Change, % with its 95% interval", Scale::around(ends.flatten().map(change), Some(0.0))),
+        Column::plot("95% interval, %", Scale::around(ends.flatten().map(change), Some(0.0))),
         Column::words("Verdict"),
         Column::numbers(
             plain("Wilcoxon p").hint("Signed-rank test of the differences, not adjusted. It decides nothing here"),
@@ -109,7 +109,7 @@ fn row(ratio: &Ratio, family: usize) -> Vec<Cell> {
         cell(ratio.typical, |typical| format!("{}×", times(typical)))
             .detail(ratio.interval.map(|_| span).unwrap_or_default()),
         whiskers,
-        verdict.into(),
+        Cell::from(verdict).detail(format!("less on {}, more on {}", count(ratio.less), count(ratio.more))),
         wilcoxon,
     ]
 }

@@ -22,7 +22,7 @@ pub const TAB: Tab = Tab {
     key: "suites",
     title: "Suites",
     applies: |view| view.study.group.members.iter().any(|entry| !entry.run.about.details.suites.is_empty()),
-    needs: "",
+    needs: "criteria with thresholds",
     content,
 };
 

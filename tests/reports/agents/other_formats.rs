@@ -53,6 +53,9 @@ fn the_verdict_is_on_the_typical_ratio_without_zeros_whatever_one_runaway_does()
     let page = Page::open(&mut engine(&[scratch.path("runs")]), "view=compare&baseline=a");
     let read = |column| page.read("Paired usage", "Cost", column);
     // The mean is 355.5 / 201, and the geometric mean 2 to the power of (8 − 199) / 200.
-    assert_eq!([read("Items"), read("b"), read("Verdict")], ["201 (1 without a ratio)", "$1.77", "▼ less"]);
+    assert_eq!(
+        [read("Items"), read("b"), read("Verdict")],
+        ["201 (1 without a ratio)", "$1.77", "▼ less (less on 200, more on 1)"]
+    );
     assert!(read("Typical ratio").starts_with("0.52× (["));
 }

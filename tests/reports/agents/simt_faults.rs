@@ -63,7 +63,7 @@ fn compare_shows_paired_means_the_cost_test_and_what_the_bound_is() {
     assert_mentions(&page.prose(), "better on 6 items, worse on 5, p = 1.000");
     assert_mentions(&page.prose(), "one-sided 97.5%");
     assert_eq!(page.read("Paired usage", "Cost", "Wilcoxon p"), "< 0.0001 (W = 0)");
-    assert_eq!(page.read("Paired usage", "Cost", "Verdict"), "▼ less");
+    assert_eq!(page.read("Paired usage", "Cost", "Verdict"), "▼ less (less on 21, more on 0)");
     assert_eq!(page.read("Paired usage", "Cost a success", "Typical ratio"), "0.65×");
 }
 
