@@ -38,8 +38,8 @@ pub mod measure {
     pub const OUTPUT_TOKENS: &str = "output tokens";
     pub const CACHE_READ_TOKENS: &str = "cache-read tokens";
     pub const CACHE_WRITE_TOKENS: &str = "cache-write tokens";
-    /// As the producer reports it.
-    pub const COST: &str = "US dollars as reported";
+    /// As the producer reports it. Saved reports hold these names, so they do not change.
+    pub const COST: &str = "US dollars";
     /// The part of `COST` that went on judges and simulated users, whose tokens are not counted.
     pub const GRADING_COST: &str = "US dollars for grading";
     pub const TURNS: &str = "turns";
