@@ -192,7 +192,11 @@ fn column(view: &View, item: usize, answer: &Answer, mut marked: Option<Text>) -
             .measures
             .iter()
             .filter(|(name, _)| *name != measure::PROMPT_LENGTH && !generation::is_tally(name))
-            .filter_map(|(name, column)| Some(format!("{} {name}", brief(column.get(*row)?))));
+            .filter_map(|(name, column)| {
+                // The Cost view may price the tokens instead.
+                let origin = if name == measure::COST { " as reported" } else { "" };
+                Some(format!("{} {name}{origin}", brief(column.get(*row)?)))
+            });
         let ending = [fact::OUTCOME, fact::FINISH_REASON, fact::LIMIT]
             .into_iter()
             .filter_map(|name| Some(format!("{name}: {}", rows.fact(name, *row)?)));
