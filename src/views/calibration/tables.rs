@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::Shown;
 use crate::analysis::calibration::{self, Channel};
+use crate::analysis::cast::Basis;
 use crate::analysis::comparison::{Duel, FEWEST_UNITS, SIGNIFICANCE, Verdict};
 use crate::report::number::{count, fixed, signed};
 use crate::report::screen::{Block, Card};
@@ -65,7 +66,8 @@ pub fn scores(view: &View, runs: &[Shown], binning: Binning) -> Table {
         Binning::EqualWidth(bins) => format!("ECE, {bins} bins of equal width"),
     };
     let mut columns = vec![Column::words("Run")];
-    columns.extend(["Brier", "= miscalibration", "− discrimination", "+ uncertainty"].map(Column::numbers));
+    columns
+        .extend(["Brier", "=\u{a0}miscalibration", "−\u{a0}discrimination", "+\u{a0}uncertainty"].map(Column::numbers));
     columns.extend(has_choices.then(|| Column::numbers("Brier over all choices")));
     columns.extend(["Log loss", "AUROC", &binned].map(Column::numbers));
     Table::new("Scores of confidence", columns, rows)
@@ -81,7 +83,12 @@ pub fn paired(view: &View, runs: &[Shown]) -> Option<Card> {
     });
     let others = Some(others.collect_vec()).filter(|others| !others.is_empty())?;
     let tested = others.iter().filter(|(_, estimate, _)| estimate.units >= FEWEST_UNITS);
-    let p_values = tested.map(|(_, estimate, _)| estimate.p_value.unwrap_or(1.0)).collect_vec();
+    let mut p_values = tested.map(|(_, estimate, _)| estimate.p_value.unwrap_or(1.0)).collect_vec();
+    // A baseline that was picked for being the best has in effect been compared with every run. The other pairs are
+    // not tested, and count as showing nothing.
+    if view.cast.basis == Basis::Best {
+        p_values.resize(p_values.len() * (p_values.len() + 1) / 2, 1.0);
+    }
     let mut adjusted = holm(&p_values).into_iter();
     let rows = others.iter().map(|&(member, estimate, items)| {
         let verdict = match (estimate.units >= FEWEST_UNITS).then(|| adjusted.next()).flatten() {
