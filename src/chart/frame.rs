@@ -1,11 +1,13 @@
 //! Where a chart's plot lies in its picture, and what its axes span.
 
+use serde::{Deserialize, Serialize};
+
 use super::pen::{Spot, shorten, text_width};
 use super::ruler::{Ruler, Tick};
 use crate::report::chart::{Axis, Chart, Guide, Height, Point, Series, Shape, Ticks};
 
 /// What the reader has done to a chart.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Viewing {
     /// Names of series.
     pub hidden: Vec<String>,

@@ -3,6 +3,7 @@
 mod axes;
 pub mod frame;
 pub mod heat;
+pub mod key;
 pub mod palette;
 pub mod pen;
 pub mod plot;

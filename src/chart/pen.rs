@@ -11,8 +11,8 @@ use super::palette::{Marker, Rgb};
 /// made this much too large, and whoever shows it scales it down.
 pub const UNITS: f64 = 8.0;
 
-const FONT: &str = "system-ui, sans-serif";
-const FONT_SIZE: f64 = 11.5;
+pub const FONT: &str = "system-ui, sans-serif";
+pub const FONT_SIZE: f64 = 11.5;
 const LETTER_WIDTH: f64 = 7.1;
 
 /// Pixels from the left and from the top.

@@ -67,7 +67,7 @@ fn escaped(text: &str) -> String {
     out
 }
 
-fn table(table: &Table) -> String {
+pub(super) fn table(table: &Table) -> String {
     let (mut rows, numeric) = spelled(table, inline);
     rows.insert(1, numeric.iter().map(|&numeric| if numeric { "---:" } else { "---" }.to_owned()).collect());
     rows.iter().map(|row| format!("| {} |", row.join(" | "))).join("\n")

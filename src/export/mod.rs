@@ -1,9 +1,16 @@
 //! Cards as documents. Whatever a user wrote stays text in each of them.
 
+mod csv;
 pub mod evalmetry;
+pub mod exhibit;
+mod latex;
 mod markdown;
+pub mod page;
 mod parquet;
+mod svg;
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 pub use markdown::markdown;
 pub use terminal::{printable, terminal};
