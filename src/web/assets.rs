@@ -12,6 +12,16 @@ extern "C" {
 
     #[wasm_bindgen(js_name = compileAsset, catch)]
     async fn compile_asset(name: &str) -> Result<JsValue, JsValue>;
+
+    #[wasm_bindgen(js_name = hasAsset)]
+    pub fn has(name: &str) -> bool;
+
+    #[wasm_bindgen(js_name = isSingleFile)]
+    pub fn is_single_file() -> bool;
+
+    /// This page as one file, in a buffer.
+    #[wasm_bindgen(js_name = singleFile, catch)]
+    pub async fn single_file() -> Result<JsValue, JsValue>;
 }
 
 pub async fn blob(name: &str) -> Result<Blob, JsValue> {

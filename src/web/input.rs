@@ -44,7 +44,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    fn of(path: String, opened: Result<Blob, JsValue>) -> Self {
+    pub fn of(path: String, opened: Result<Blob, JsValue>) -> Self {
         match opened {
             Ok(blob) => Self { files: vec![(path, blob)], refused: Vec::new() },
             Err(error) => Self::refusal(&path, &error),
@@ -52,7 +52,10 @@ impl Listing {
     }
 
     fn refusal(path: &str, error: &JsValue) -> Self {
-        let sentence = format!("{path} is left out, because the browser could not open it: {}", describe(error));
+        Self::refused(format!("{path} is left out, because the browser could not open it: {}", describe(error)))
+    }
+
+    pub fn refused(sentence: String) -> Self {
         Self { files: Vec::new(), refused: vec![sentence] }
     }
 

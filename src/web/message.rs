@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use web_sys::MessageEvent;
 
-use crate::engine::{Export, Job, Progress};
+use crate::engine::{Export, Job, Progress, Shared};
+use crate::export::exhibit::{Exhibit, Notation};
 use crate::files::BlobId;
 use crate::report::address::Address;
 use crate::report::screen::Screen;
-use crate::report::table::ListRow;
+use crate::report::table::{ListRow, LongList};
 
 /// Each request gets one reply, in order.
 #[derive(Serialize, Deserialize)]
@@ -28,6 +29,12 @@ pub enum Request {
     Screen(Address),
     Rows(Address, Range<usize>),
     Export(Address, Export),
+    Exhibit(Exhibit),
+    /// All the rows of the screen's long list.
+    List(Address, LongList, Notation),
+    /// Attached: the single-file page that the report is to go into.
+    Page(Address),
+    Share(Address),
     /// For a reader. Attached: each job's blob.
     Work(Vec<Job>),
 }
@@ -49,6 +56,7 @@ pub enum Reply {
     },
     /// Why there is no download.
     Refused(String),
+    Shared(Shared),
     /// Attached: the outcome of each job.
     Worked,
 }

@@ -4,9 +4,12 @@
 //! outcomes between them without looking inside, and `ui` draws the screens that the engine sends.
 
 mod assets;
+mod browser;
+mod download;
 mod input;
 mod message;
 mod navigation;
+mod origin;
 mod session;
 pub mod ui;
 pub mod worker;

@@ -8,7 +8,7 @@ export default [
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error", "no-shadow": "error" } },
   {
     files: ["www/**"],
-    languageOptions: { sourceType: "script", globals: { ...globals.browser, wasm_bindgen: "readonly" } },
+    languageOptions: { sourceType: "script", globals: { ...globals.browser, wasm_bindgen: "readonly", release: "readonly" } },
   },
   { files: ["scripts/**"], languageOptions: { globals: globals.node } },
   // Tests also hold functions that run in the page.

@@ -7,5 +7,6 @@ export default defineConfig({
   reporter: "list",
   timeout: 120_000,
   expect: { timeout: 20_000 },
-  use: { launchOptions, viewport: { width: 1440, height: 900 } },
+  // Only offline.spec.js needs the service worker, which would copy the site in every test.
+  use: { launchOptions, serviceWorkers: "block", viewport: { width: 1440, height: 900 } },
 });

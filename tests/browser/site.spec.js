@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { add, commandLineReport, copyRun, expectState, models, pageReport, runNames, scratch, site, test } from "./support.js";
+import { add, commandLineReport, copyRun, expectState, models, pageReport, runNames, scratch, site, startOver, test } from "./support.js";
 
 test("the example is fetched only on a click, and nothing else is fetched while reading", async ({ page, home, requests }) => {
-  const fetched = () => requests.filter((address) => address.startsWith(home)).map((address) => address.split("-").pop());
+  const fetched = () => requests.filter((address) => address.startsWith(`${home}assets/`) && !address.endsWith(".png")).map((address) => address.split("-").pop());
   await add(page, join(models, "gpt2"));
-  expect(fetched().slice(1).sort()).toEqual(["page.wasm", "worker.js", "worker.wasm"]);
-  await page.reload();
+  expect(fetched().sort()).toEqual(["page.wasm", "worker.js", "worker.wasm"]);
+  await startOver(page);
   await page.getByRole("button", { name: "Try an example" }).click();
   await expectState(page, "complete");
   expect(fetched().filter((name) => name === "example.zip")).toHaveLength(1);
@@ -36,7 +36,7 @@ test("the single file works alone, from disk, with the network off", async ({ pa
   const report = await pageReport(page);
   expect(runNames(report)).toHaveLength(2);
   expect(report).toEqual(commandLineReport(folder));
-  await page.reload();
+  await startOver(page);
   await page.getByRole("button", { name: "Try an example" }).click();
   await expectState(page, "complete");
   expect(requests.filter((address) => !/^(blob|data):/.test(address) && !address.includes("abreast.html"))).toEqual([]);

@@ -55,12 +55,28 @@ export async function openTab(page, name) {
   await settled(page);
 }
 
-export async function exported(page, entry) {
-  await page.getByRole("button", { name: "Export", exact: true }).click();
-  const download = page.waitForEvent("download");
-  await page.getByRole("menuitem", { name: entry, exact: true }).click();
-  return readFileSync(await (await download).path(), "utf8");
+/** Chooses a menu's entry, and returns where its download lies. */
+export async function download(page, button, entry) {
+  await button.click();
+  const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("menuitem", { name: entry, exact: true }).click()]);
+  const path = scratch(`downloads/${file.suggestedFilename()}`);
+  await file.saveAs(path);
+  return path;
 }
+
+export const exportedFile = (page, entry) => download(page, page.getByRole("button", { name: "Export", exact: true }), entry);
+
+export const exported = async (page, entry) => readFileSync(await exportedFile(page, entry), "utf8");
+
+export async function startOver(page) {
+  await page.getByRole("button", { name: "Add runs" }).click();
+  await page.getByRole("menuitem", { name: "Start over" }).click();
+  await expectState(page, "empty");
+}
+
+/** What every copy of a report must agree on. */
+export const figures = (report) =>
+  report.groups.map(({ runs, comparisons }) => [runs.map((run) => [run.name, run.score, run.interval]), comparisons]);
 
 export const pageReport = async (page) => JSON.parse(await exported(page, "JSON"));
 

@@ -1,6 +1,6 @@
 import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { add, commandLineReport, models, openTab, pageReport, test } from "./support.js";
+import { add, commandLineReport, models, openTab, pageReport, startOver, test } from "./support.js";
 import { settled } from "./tools/browser.js";
 
 const currentTab = (page) => page.getByRole("navigation", { name: "Views" }).locator("[aria-current]");
@@ -19,7 +19,6 @@ test("the view is in the address: back, forward and reload keep it", async ({ pa
   await page.goForward();
   await expect(currentTab(page)).toHaveText("Calibration");
   await page.reload();
-  await add(page, models);
   await expect(currentTab(page)).toHaveText("Calibration");
 });
 
@@ -121,8 +120,7 @@ for (const [colorScheme, width] of [["light", 1440], ["dark", 390]]) {
       await openTab(page, tab);
       await check(tab);
     }
-    await page.reload();
-    await page.getByRole("button", { name: "Try an example" }).waitFor();
+    await startOver(page);
     await check("landing");
   });
 }

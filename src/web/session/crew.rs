@@ -6,6 +6,7 @@ use std::rc::Rc;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::Blob;
 
+use super::outlet::Purpose;
 use super::pool::Pool;
 use super::remote::{News, Remote};
 use crate::engine::{Job, Progress};
@@ -27,7 +28,8 @@ pub enum Asked {
     Cancel,
     Screen(Ticket),
     Rows { identity: u64, start: usize },
-    Export,
+    File(Purpose),
+    Link(Address),
 }
 
 /// What a screen was asked for.

@@ -8,33 +8,44 @@ use std::time::Duration;
 
 use futures::future::AbortHandle;
 use leptos::prelude::*;
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{HtmlAnchorElement, Url};
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::spawn_local;
 
 use super::crew::{Asked, Crew, Files, Ticket};
+use super::outlet::Keeping;
 use super::remote::News;
 use super::status::{Rows, Stage, Status, change};
 use super::update;
-use crate::engine::{Export, Phase, Progress};
+use crate::engine::{Phase, Progress};
 use crate::report::address::Address;
 use crate::report::screen::Screen;
-use crate::web::assets::{self, WorkerCode};
+use crate::web::assets::WorkerCode;
 use crate::web::describe;
 use crate::web::input::Listing;
 use crate::web::message::{Reply, Request};
+use crate::web::navigation::{self, History};
 
 /// A provisional screen stands for this many times what it took to make, so that reading keeps most of the machine.
 const REST_FACTOR: f64 = 6.0;
 const SHORTEST_REST_MS: f64 = 700.0;
 
 pub struct Session {
-    status: Status,
+    pub status: Status,
     code: Option<WorkerCode>,
-    crew: Option<Crew>,
+    pub crew: Option<Crew>,
     /// No worker can be started, and a notice says why.
     broken: bool,
     /// Kept to be replayed to a new engine.
-    drops: Vec<Files>,
+    pub drops: Vec<Files>,
+    /// No drop is a stand-in for files that were too large to keep.
+    pub whole: bool,
+    /// A report came with the page, so having no files is a failure.
+    pub promised: bool,
+    pub keeping: Keeping,
+    /// When the reader last did something.
+    pub active_at_ms: f64,
+    /// The last drop may still bring the view at which it was saved.
+    pub adopts_view: bool,
     /// Drops whose folders are still being listed, by revision.
     expected: BTreeMap<u64, AbortHandle>,
     revision: u64,
@@ -44,6 +55,7 @@ pub struct Session {
     fatal: Option<Ticket>,
     pub address: Address,
     pub wanted_rows: Option<(u64, Range<usize>)>,
+    pub wanted_link: Option<Address>,
     shown: Option<Shown>,
     asked_at_ms: f64,
     resting: bool,
@@ -63,6 +75,12 @@ impl Session {
             crew: None,
             broken: false,
             drops: Vec::new(),
+            whole: true,
+            promised: false,
+            keeping: Keeping::Done,
+            active_at_ms: 0.0,
+            adopts_view: false,
+            wanted_link: None,
             expected: BTreeMap::new(),
             revision: 0,
             has_died: false,
@@ -90,23 +108,36 @@ impl Session {
     }
 
     pub fn add(&mut self, number: u64, Listing { files, refused }: Listing) {
-        self.expected.remove(&number);
-        self.revision += 1;
+        self.arrived(number);
         if files.is_empty() && refused.is_empty() {
             self.status
                 .notify("That held no files. Add a folder of runs, its files, or an archive of them.".to_owned());
         }
         refused.into_iter().for_each(|sentence| self.status.notify(sentence));
         if !files.is_empty() {
-            let files = Rc::new(files);
-            self.crew.iter_mut().for_each(|crew| crew.add(files.clone()));
-            self.drops.push(files);
-            self.has_died = false;
+            self.push(Rc::new(files));
+            // The single file holds its own report.
+            let is_embedded = self.promised && navigation::origin().is_none();
+            self.keeping = if is_embedded { Keeping::Done } else { Keeping::WhenComplete };
+            self.adopts_view = true;
         }
+    }
+
+    pub fn arrived(&mut self, number: u64) {
+        self.expected.remove(&number);
+        self.revision += 1;
+    }
+
+    pub fn push(&mut self, files: Files) {
+        self.crew.iter_mut().for_each(|crew| crew.add(files.clone()));
+        self.drops.push(files);
+        self.has_died = false;
     }
 
     pub fn cancel(&mut self) {
         self.stop_listing();
+        // What is left is not what was added.
+        (self.promised, self.keeping) = (false, Keeping::Done);
         match &mut self.crew {
             Some(crew) => crew.cancel(),
             None => self.drops.clear(),
@@ -116,15 +147,12 @@ impl Session {
     pub fn start_over(&mut self) {
         self.stop_listing();
         self.drops.clear();
+        self.shown = None;
+        self.status.screen.set(None);
         self.status.notices.set(Vec::new());
-        self.has_died = false;
+        self.status.foreign.set(None);
+        (self.has_died, self.promised, self.whole, self.keeping) = (false, false, true, Keeping::Done);
         self.replace_crew();
-    }
-
-    pub fn export(&mut self, kind: Export) {
-        if let Some(crew) = &mut self.crew {
-            crew.ask(Asked::Export, &Request::Export(self.address.clone(), kind), Vec::new());
-        }
     }
 
     /// Sends what can be sent, and publishes where things stand.
@@ -134,8 +162,10 @@ impl Session {
         }
         self.ask_for_screen();
         self.ask_for_rows();
+        self.ask_for_link();
 
         let stage = self.stage();
+        self.keep(stage);
         if stage == Stage::Empty && self.shown.take().is_some() {
             self.status.screen.set(None);
         }
@@ -161,7 +191,7 @@ impl Session {
     /// What the reader can see: the engine's phase counts only when its screen has been drawn.
     fn stage(&self) -> Stage {
         if self.drops.is_empty() && self.expected.is_empty() {
-            return Stage::Empty;
+            return if self.promised { Stage::Failed } else { Stage::Empty };
         }
         let shown = self.shown.as_ref().filter(|shown| shown.ticket.revision == self.revision);
         match (self.progress().map(|now| &now.phase), shown.map(|shown| (&shown.progress.phase, shown.drawn))) {
@@ -236,21 +266,32 @@ impl Session {
                 if crew.progress.replace(progress) != Some(progress) {
                     crew.ask(Asked::Finish, &Request::Finish(Vec::new()), Vec::new());
                 }
-                if ticket == self.ticket() {
+                if ticket == self.ticket() && !self.adopt_view(&screen, progress.phase) {
                     self.show(screen, Shown { ticket, progress, drawn: false });
                 }
             }
             (Reply::Rows(rows), Some(Asked::Rows { identity, start })) => {
                 self.status.rows.set(Rows { identity, start, rows });
             }
-            (Reply::Refused(reason), _) => self.status.notify(reason),
-            (Reply::Download { name, mime }, _) => {
-                if let Err(error) = save(&name, &mime, &attached[0]) {
-                    self.status.notify(format!("{name} could not be saved: {}", describe(&error)));
-                }
+            (Reply::Download { name, mime }, Some(Asked::File(purpose))) => {
+                self.deliver(purpose, Ok((name, mime, attached[0].clone())));
             }
+            (Reply::Refused(cause), Some(Asked::File(purpose))) => self.deliver(purpose, Err(cause)),
+            (Reply::Shared(shared), Some(Asked::Link(address))) => self.status.shared.set(Some((address, shared))),
             _ => {}
         }
+    }
+
+    /// Whether the page moves on to the view at which the report was saved, instead of showing `screen`.
+    fn adopt_view(&mut self, screen: &Screen, phase: Phase) -> bool {
+        let wanted = self.adopts_view && self.address == Address::default();
+        self.adopts_view &= phase != Phase::Complete && screen.saved_view.is_none();
+        let saved = screen.saved_view.as_ref().map(navigation::bare);
+        let Some(view) = saved.filter(|view| wanted && *view != self.address) else { return false };
+        self.address = view.clone();
+        // Navigating calls back into the session, which is in use until this event ends.
+        spawn_local(async { navigation::go(view, History::Replace) });
+        true
     }
 
     fn show(&mut self, screen: Screen, shown: Shown) {
@@ -310,16 +351,6 @@ impl Session {
     }
 }
 
-fn later(milliseconds: f64, event: fn(&mut Session)) {
+pub(super) fn later(milliseconds: f64, event: fn(&mut Session)) {
     set_timeout(move || update(event).unwrap_or_default(), Duration::from_millis(milliseconds as u64));
-}
-
-fn save(name: &str, mime: &str, bytes: &JsValue) -> Result<(), JsValue> {
-    let url = assets::object_url(bytes, mime)?;
-    let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-    anchor.set_href(&url);
-    anchor.set_download(name);
-    anchor.click();
-    set_timeout(move || drop(Url::revoke_object_url(&url)), Duration::from_secs(60));
-    Ok(())
 }

@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
+use super::shelf::Recent;
+use crate::engine::Shared;
+use crate::report::address::Address;
 use crate::report::screen::Screen;
 use crate::report::table::ListRow;
 
@@ -53,9 +56,19 @@ pub struct Status {
     pub rows: RwSignal<Rows>,
     /// What went wrong outside the engine, until the reader dismisses it.
     pub notices: RwSignal<Vec<String>>,
+    /// The last link, and the address that it was made for.
+    pub shared: RwSignal<Option<(Address, Shared)>>,
+    pub recent: RwSignal<Vec<Recent>>,
+    /// The host and the address of a file on another site, while the reader is asked whether to fetch it.
+    pub foreign: RwSignal<Option<(String, String)>>,
 }
 
 impl Status {
+    /// A provisional report would look final in a file.
+    pub fn unfinished(self) -> Signal<bool> {
+        Signal::derive(move || self.stage.get().is_reading())
+    }
+
     pub fn notify(self, sentence: String) {
         self.notices.update(|notices| {
             if !notices.contains(&sentence) {

@@ -106,22 +106,7 @@ fn figure(Figure { label, value, remark }: Figure) -> impl IntoView {
 }
 
 fn passage(label: Text, body: Text, copy: bool) -> AnyView {
-    let button = copy.then(|| {
-        let (characters, face) = (body.to_string(), RwSignal::new("Copy"));
-        let copy = move |_| {
-            // A page served over plain HTTP has no clipboard.
-            let written =
-                window().is_secure_context().then(|| window().navigator().clipboard().write_text(&characters));
-            wasm_bindgen_futures::spawn_local(async move {
-                let copied = match written {
-                    Some(written) => wasm_bindgen_futures::JsFuture::from(written).await.is_ok(),
-                    None => false,
-                };
-                face.try_set(if copied { "Copied" } else { "Select the text to copy it" });
-            });
-        };
-        view! { <button class="quiet" aria-live="polite" on:click=copy>{face}</button> }
-    });
+    let button = copy.then(|| copy_button("quiet", Signal::stored(Some(body.to_string()))));
     view! {
         <div class="passage">
             <div class="passage-label"><span>{text(label)}</span>{button}</div>
@@ -129,4 +114,24 @@ fn passage(label: Text, body: Text, copy: bool) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// Disabled while there is nothing to copy.
+pub fn copy_button(class: &'static str, characters: Signal<Option<String>>) -> AnyView {
+    let face = RwSignal::new("Copy");
+    Effect::watch(move || characters.track(), move |(), _, _| face.set("Copy"), false);
+    let copy = move |_| {
+        // A page served over plain HTTP has no clipboard.
+        let allowed = characters.get().filter(|_| window().is_secure_context());
+        let written = allowed.map(|characters| window().navigator().clipboard().write_text(&characters));
+        wasm_bindgen_futures::spawn_local(async move {
+            let copied = match written {
+                Some(written) => wasm_bindgen_futures::JsFuture::from(written).await.is_ok(),
+                None => false,
+            };
+            face.try_set(if copied { "Copied" } else { "Select the text to copy it" });
+        });
+    };
+    let nothing = move || characters.read().is_none();
+    view! { <button class=class aria-live="polite" disabled=nothing on:click=copy>{face}</button> }.into_any()
 }

@@ -23,6 +23,10 @@ pub fn provide_surroundings() {
         let query = dark.clone();
         let follow = move || theme.set(if query.matches() { Theme::Dark } else { Theme::Light });
         follow();
+        // Paper is light, whatever the screen.
+        window_event_listener(ev::beforeprint, move |_| theme.set(Theme::Light));
+        let restore = follow.clone();
+        window_event_listener(ev::afterprint, move |_| restore());
         dark.set_onchange(Some(Closure::<dyn Fn()>::new(follow).into_js_value().unchecked_ref()));
         // A query that nothing refers to may be collected, and its listener with it.
         StoredValue::new_local(dark);

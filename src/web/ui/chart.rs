@@ -8,12 +8,13 @@ use super::canvas::{self, Surroundings, pixels};
 use super::control::significant;
 use super::reactive::part;
 use super::text::{dot, name};
-use super::{block, legend, table};
+use super::{block, downloads, legend, table};
 use crate::chart::frame::{Frame, Viewing};
 use crate::chart::pen::Spot;
 use crate::chart::plot::Plot;
 use crate::chart::readout::{Entry, Pick, Readout, Sight};
 use crate::chart::values;
+use crate::export::exhibit::Exhibit;
 use crate::report::address::Link;
 use crate::report::chart::{Chart, Height};
 use crate::web::navigation::{self, History};
@@ -72,6 +73,7 @@ pub fn chart(chart: Memo<Chart>) -> AnyView {
     let data = move || table::table(part(chart, values::of_chart));
     view! {
         <figure class="chart" class:strip=move || chart.read().height == Height::Strip>
+            {downloads::of_picture(move || Exhibit::Chart(chart.get(), viewing.get()))}
             {legend::legend(chart, viewing, spotlight)}
             <div class="picture">
                 <div

@@ -6,9 +6,10 @@ use web_sys::{KeyboardEvent, MouseEvent};
 use super::canvas::{self, pixels};
 use super::reactive::part;
 use super::text::{name, themed};
-use super::{block, table};
+use super::{block, downloads, table};
 use crate::chart::heat::{self, Place};
 use crate::chart::values;
+use crate::export::exhibit::Exhibit;
 use crate::report::chart::HeatMap;
 use crate::report::number;
 use crate::web::navigation::{self, History};
@@ -64,6 +65,7 @@ pub fn heat_map(map: Memo<HeatMap>) -> AnyView {
     );
     view! {
         <figure class="chart">
+            {downloads::of_picture(move || Exhibit::HeatMap(map.get()))}
             {move || key(&map.read())}
             <div class="picture">
                 <div

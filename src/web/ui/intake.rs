@@ -7,8 +7,8 @@ use web_sys::{DragEvent, Event, HtmlElement, HtmlInputElement};
 
 use crate::formats::FORMATS;
 use crate::report::number;
-use crate::web::input;
 use crate::web::session::{self, Status};
+use crate::web::{assets, input};
 
 const FILES_ID: &str = "add-files";
 const FOLDER_ID: &str = "add-folder";
@@ -31,7 +31,7 @@ pub fn landing(status: Status) -> AnyView {
             <div class="controls">
                 <button class="button primary" on:click=|_| choose_folder()>"Choose a folder"</button>
                 <button class="button" on:click=|_| choose_files()>"Choose files"</button>
-                <button class="button" on:click=|_| session::add(input::example())>"Try an example"</button>
+                <button class="button" hidden=!assets::has("example.zip") on:click=|_| session::add(input::example())>"Try an example"</button>
             </div>
         }
     };
@@ -49,6 +49,7 @@ pub fn landing(status: Status) -> AnyView {
                     {progress(status)}
                 </Show>
             </div>
+            {super::recent::recent(status)}
             <dl class="facts">
                 <div>
                     <dt>"Nothing is uploaded"</dt>

@@ -8,9 +8,9 @@ use unicode_width::UnicodeWidthStr;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent};
 
-use super::mark;
 use super::reactive::part;
 use super::text::text;
+use super::{downloads, mark};
 use crate::report::table::{Cell, Column, ColumnKind, ListRow, LongList};
 use crate::web::navigation::{self, History};
 use crate::web::session::{self, Status};
@@ -118,6 +118,7 @@ pub fn long_list(list: Memo<LongList>) -> AnyView {
     let layout = part(list, layout);
     let pixels = |length: f64| format!("{length:.0}px");
     view! {
+        {downloads::of_table(move |notation| session::export_list(list.get(), notation))}
         <div
             class="long-list"
             role="table"

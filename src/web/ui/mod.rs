@@ -4,14 +4,19 @@ mod block;
 mod canvas;
 mod chart;
 mod control;
+mod dialog;
+mod downloads;
 mod header;
 mod heat_map;
 mod intake;
 mod legend;
 mod long_list;
 mod mark;
+mod menu;
 mod rail;
 mod reactive;
+mod recent;
+mod share;
 mod table;
 mod text;
 
@@ -24,6 +29,7 @@ use web_sys::{Element, KeyboardEvent};
 
 use self::reactive::{keyed, part};
 use super::navigation::{self, History};
+use super::origin;
 use super::session::{self, Stage, Status};
 use crate::report::screen::{Choice, Screen};
 
@@ -36,11 +42,11 @@ fn page() -> impl IntoView {
     let status = Status::default();
     provide_context(status);
     canvas::provide_surroundings();
-    navigation::listen();
     session::start(status);
+    origin::follow(status);
     // Immediate, so that a script which has just dropped files or followed a link never sees the old state.
     let mirrors = [
-        ImmediateEffect::new(|| session::show(navigation::address())),
+        ImmediateEffect::new(|| session::show(navigation::view())),
         ImmediateEffect::new(move || {
             let stage = status.stage.get();
             let _ = document().body().map(|body| body.set_attribute("data-state", stage.name()));
@@ -62,6 +68,7 @@ fn page() -> impl IntoView {
         {notices(status)}
         {body}
         {intake::inputs()}
+        {move || dialog::foreign_source(status)}
         <p class="unseen" role="status">{move || announcement(status)}</p>
     }
 }

@@ -4,12 +4,14 @@ use std::cmp::Ordering;
 
 use leptos::prelude::*;
 
-use super::mark;
 use super::reactive::part;
 use super::text::text;
+use super::{downloads, mark};
+use crate::export::exhibit::Exhibit;
 use crate::report::number;
 use crate::report::table::{Cell, Column, ColumnKind, Table};
 use crate::report::text::{Span, Style, Text};
+use crate::web::session::{self, Purpose};
 
 /// More rows than this come on request, so that no table stalls the page.
 const ROWS_AT_A_TIME: usize = 100;
@@ -44,7 +46,13 @@ pub fn table(table: Memo<Table>) -> AnyView {
     let left_out = move || table.read().rows.len().saturating_sub(limit.get());
     let name = move || table.read().name.clone();
     let grid = move || table.read().grid;
+    let export = move |notation| {
+        let whole = table.get();
+        let rows = sorted(&whole.rows, order.get().filter(|_| sortable.get())).into_iter().cloned().collect();
+        session::export_exhibit(Exhibit::Table(Table { rows, ..whole }, notation), Purpose::Download);
+    };
     view! {
+        {downloads::of_table(export)}
         <div class="table" tabindex="0" role="group" aria-label=name>
             <table class:grid=grid class:upright=move || { grid() && width.get() > MOST_LEVEL_TITLES } aria-label=name>
                 <thead><tr>{titles}</tr></thead>

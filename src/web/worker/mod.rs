@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use futures::StreamExt;
 use futures::channel::mpsc;
+use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent};
@@ -14,8 +15,11 @@ use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent};
 use self::prefetch::Prefetch;
 use self::store::BlobStore;
 use super::message::{self, Parcel, Reply, Request};
-use crate::engine::{self, Engine, Job};
+use crate::engine::{self, Download, Engine, Export, Job};
+use crate::export::exhibit::Exhibit;
+use crate::export::page;
 use crate::files::Dropped;
+use crate::report::table::Table;
 
 type Batch = Vec<(Job, Blob, Option<Prefetch>)>;
 
@@ -75,12 +79,17 @@ impl Host {
                 message::pack(&Reply::Screen(self.engine.screen(&address), self.engine.progress()), [])
             }
             Request::Rows(address, range) => message::pack(&Reply::Rows(self.engine.rows(&address, range)), []),
-            Request::Export(address, kind) => match self.engine.export(&address, kind) {
-                Ok(file) => {
-                    message::pack(&Reply::Download { name: file.name, mime: file.mime }, [message::buffer(&file.bytes)])
-                }
-                Err(reason) => message::pack(&Reply::Refused(reason), []),
-            },
+            Request::Export(address, kind) => download(self.engine.export(&address, kind)),
+            Request::Exhibit(exhibit) => download(file_of(&exhibit)),
+            Request::List(address, list, notation) => {
+                let rows = self.engine.rows(&address, 0..list.length).into_iter().map(|row| row.cells);
+                download(file_of(&Exhibit::Table(Table::new(list.name, list.columns, rows), notation)))
+            }
+            Request::Page(address) => download(self.engine.export(&address, Export::Saved).and_then(|saved| {
+                let bytes = page::with_report(&Uint8Array::new(&attached[0]).to_vec(), &saved.bytes)?.into_bytes();
+                Ok(Download { name: "abreast-report.html".to_owned(), mime: "text/html".to_owned(), bytes })
+            })),
+            Request::Share(address) => message::pack(&Reply::Shared(self.engine.share(&address)), []),
             Request::Work(jobs) => {
                 // The browser fetches these bytes while the batch before this one is being decoded.
                 let start = |(job, blob): (Job, Blob)| {
@@ -98,6 +107,18 @@ impl Host {
         let (kept, blobs): (Vec<_>, Vec<_>) = self.store.take_kept().into_iter().unzip();
         let reply = Reply::Progressed { progress: self.engine.progress(), jobs, kept };
         message::pack(&reply, blobs.into_iter().map(JsValue::from))
+    }
+}
+
+fn file_of(exhibit: &Exhibit) -> Result<Download, String> {
+    let (name, mime) = exhibit.file();
+    Ok(Download { name, mime: mime.to_owned(), bytes: exhibit.bytes()? })
+}
+
+fn download(file: Result<Download, String>) -> Parcel {
+    match file {
+        Ok(Download { name, mime, bytes }) => message::pack(&Reply::Download { name, mime }, [message::buffer(&bytes)]),
+        Err(cause) => message::pack(&Reply::Refused(cause), []),
     }
 }
 
