@@ -70,6 +70,7 @@ async function singleFile() {
 }
 
 async function workOffline() {
+  if (isSingleFile()) return;
   // The worker's code is on its way by now, and the service worker then finds it in the browser's cache.
   await new Promise((resolve) => setTimeout(resolve, 300));
   try {
@@ -80,7 +81,7 @@ async function workOffline() {
 }
 
 wasm_bindgen({ module_or_path: compileAsset("page.wasm") }).then(
-  () => isSingleFile() || workOffline(),
+  workOffline,
   (/** @type {unknown} */ error) => {
     const notice = document.body.appendChild(document.createElement("p"));
     notice.className = "notice";

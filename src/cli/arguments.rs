@@ -51,6 +51,16 @@ pub enum Command {
         #[arg(long)]
         with_text: bool,
     },
+    /// Put a saved report into the single-file page, as one HTML file that opens with no network
+    Embed {
+        #[arg(value_name = "FILE.abreast", value_parser = saved_report)]
+        report: PathBuf,
+        /// The abreast.html of a release
+        #[arg(long, value_name = "FILE")]
+        page: PathBuf,
+        #[arg(long, value_name = "FILE.html")]
+        output: PathBuf,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -17,7 +17,7 @@ use crate::engine::{Engine, Export, Phase};
 use crate::export;
 use crate::export::evalmetry::Output;
 use crate::files::Dropped;
-use crate::formats::prices;
+use crate::formats::{prices, saved};
 use crate::report::address::{Address, Link};
 use crate::report::choices::key;
 use arguments::{Arguments, Command, Format, GateFormat};
@@ -113,6 +113,20 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
                 address = address.follow(&Link::to(format!("{}text", key::SHARE), "yes"));
             }
             output::write(&[(output, engine.export(&address, Export::Saved)?.bytes)])?;
+            Ok((Vec::new(), 0))
+        }
+        Command::Embed { report, page, output } => {
+            output::check([output.clone()], &[report.clone(), page.clone()])?;
+            let read = |path: &Path| {
+                std::fs::read(path).map_err(|error| format!("{} cannot be read: {error}.", path.display()))
+            };
+            let saved = read(&report)?;
+            if !saved.starts_with(saved::MAGIC) {
+                return Err(format!("{} is not a saved report. Make one with `abreast pack`.", report.display()));
+            }
+            let html = export::page::with_report(&read(&page)?, &saved)
+                .map_err(|cause| format!("{} cannot hold a report: {cause}.", page.display()))?;
+            output::write(&[(output, html.into_bytes())])?;
             Ok((Vec::new(), 0))
         }
         Command::Gate { inputs, format, fail_on } => {

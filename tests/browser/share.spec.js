@@ -79,7 +79,7 @@ test("a cut, altered or oversized link and a damaged file are refused, and cost 
   await add(page, models);
   const [link, saved] = [await linkOf(page), await exportedFile(page, "Saved report")];
   const altered = link.slice(0, -50) + (link.at(-50) === "A" ? "B" : "A") + link.slice(-49);
-  for (const [bad, words] of [[link.slice(0, -100), /cut short/], [altered, /damaged|changed/], [link + "A".repeat(1e6), /longer|too long/]]) {
+  for (const [bad, words] of [[link.slice(0, -100), /cut short/], [altered, /damaged|changed/], [link + "A".repeat(1e6), /over the limit/]]) {
     await page.goto(bad);
     await expectState(page, "failed");
     await expect(page.getByRole("main")).toContainText(words);

@@ -9,7 +9,7 @@ use super::malformed;
 use crate::files::{Damage, File, Result, Source};
 
 const VERSION: u8 = 1;
-const MAGIC: &[u8] = b"abreast\0";
+pub const MAGIC: &[u8] = b"abreast\0";
 /// The version, the length of what follows the header, and its CRC-32.
 const HEADER: usize = 9;
 /// The page hands a link's payload to the engine as a file with this extension.

@@ -18,7 +18,7 @@ use crate::run::text::TrialText;
 use crate::stats::interval::METHOD_VERSION;
 use columns::{Packer, StoredRows, Unpacker};
 use description::StoredAbout;
-pub use envelope::{LINK_EXTENSION, LONGEST_LINK, Medium};
+pub use envelope::{LINK_EXTENSION, LONGEST_LINK, MAGIC, Medium};
 use layers::{StoredCarried, StoredLayers};
 
 /// All that a link or a saved report holds. Its paths are made up from the runs' names.

@@ -9,7 +9,7 @@ use crate::web::session::Status;
 /// Open for as long as it is on the page.
 pub fn dialog(title: String, body: AnyView, footer: AnyView, closed: impl Fn() + 'static) -> AnyView {
     let element = NodeRef::<html::Dialog>::new();
-    Effect::new(move || element.get().map(|element| element.show_modal()));
+    Effect::new(move |_| element.get().map(|element| element.show_modal()));
     let close = move |_| element.get_untracked().iter().for_each(|element| element.close());
     // The report's shortcuts must not act behind it.
     view! {

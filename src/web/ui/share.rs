@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use leptos::prelude::*;
-use web_sys::{HtmlInputElement, Url};
+use web_sys::{FocusEvent, HtmlInputElement, Url};
 
 use super::block::{self, copy_button};
 use super::dialog::dialog;
@@ -32,6 +32,7 @@ pub fn share(status: Status, open: RwSignal<bool>) -> AnyView {
     });
     let cards = Memo::new(move |_| status.shared.read().iter().map(|(_, shared)| shared.card.clone()).collect());
     let placeholder = move || if current.read().is_some() { "None can be made; see below" } else { "Updating…" };
+    let select = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
     let body = view! {
         <Show when=move || status.shared.read().is_some() fallback=|| view! { <p class="muted" role="status">"Packing the report…"</p> }>
             <div class="wide">
@@ -43,7 +44,7 @@ pub fn share(status: Status, open: RwSignal<bool>) -> AnyView {
                             readonly
                             placeholder=placeholder
                             prop:value=move || link.get().unwrap_or_default()
-                            on:focus=|event| event_target::<HtmlInputElement>(&event).select()
+                            on:focus=select
                         />
                     </span>
                 </div>
