@@ -6,17 +6,23 @@
 const PNG_SCALE = 4;
 
 /**
+ * Two copies of abreast on one origin, such as two HTML files, keep their notes apart.
+ * @param {string} key
+ */
+const noteName = (key) => `abreast ${location.pathname} ${key}`;
+
+/**
  * @param {string} key
  * @param {boolean} lasting beyond this tab
  */
-const remembered = (key, lasting) => (lasting ? localStorage : sessionStorage).getItem(`abreast.${key}`);
+const remembered = (key, lasting) => (lasting ? localStorage : sessionStorage).getItem(noteName(key));
 
 /**
  * @param {string} key
  * @param {boolean} lasting
  * @param {string} value
  */
-const remember = (key, lasting, value) => (lasting ? localStorage : sessionStorage).setItem(`abreast.${key}`, value);
+const remember = (key, lasting, value) => (lasting ? localStorage : sessionStorage).setItem(noteName(key), value);
 
 const wasReloaded = () =>
   performance.getEntriesByType("navigation").some((entry) => "type" in entry && entry.type !== "navigate");

@@ -35,16 +35,20 @@ fn beside(title: &str, part: &str) -> String {
     if title.is_empty() { part.to_owned() } else { format!("{title} ({part})") }
 }
 
-/// The ends of intervals get columns of their own.
+/// The ends of intervals, and the arrows that mark clear differences, get columns of their own.
 fn figures((title, cells): Column) -> Vec<Column> {
-    let split = |cell: &String| match with_interval(cell) {
-        Some(parts) => parts,
-        None if ["–", "—"].contains(&cell.as_str()) => Default::default(),
-        None => (number(cell).unwrap_or_else(|| cell.clone()), String::new(), String::new()),
+    let split = |cell: &String| {
+        let figure = cell.trim_start_matches(['▲', '▼']);
+        let alone = || Some((number(figure)?, String::new(), String::new()));
+        match with_interval(figure).or_else(alone) {
+            Some((value, low, high)) => (value, low, high, cell[..cell.len() - figure.len()].to_owned()),
+            None if ["–", "—"].contains(&cell.as_str()) => Default::default(),
+            None => (cell.clone(), String::new(), String::new(), String::new()),
+        }
     };
-    let (values, lows, highs) = cells.iter().map(split).multiunzip();
-    let (low, high) = (beside(&title, "low"), beside(&title, "high"));
-    vec![(title, values), (low, lows), (high, highs)]
+    let (values, lows, highs, marks) = cells.iter().map(split).multiunzip();
+    let [low, high, mark] = ["low", "high", "mark"].map(|part| beside(&title, part));
+    vec![(title, values), (low, lows), (high, highs), (mark, marks)]
 }
 
 /// Reads `0.3 [−0.3, +0.9]`, with or without the first number.

@@ -32,6 +32,11 @@ fn csv_has_plain_numbers_and_a_column_for_each_end_of_an_interval() {
 }
 
 #[test]
+fn csv_keeps_a_marked_difference_a_number() {
+    assert_eq!(written(Notation::Csv, &[["a", "▼ −17.5"]]), "\"Run\",\"Score\",\"Score (mark)\"\n\"a\",-17.5,\"▼\"\n");
+}
+
+#[test]
 fn csv_holds_no_formula() {
     for formula in ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "-1e3+cmd|' /C calc'!A0", "＝1"] {
         let csv = written(Notation::Csv, &[[formula, formula]]);

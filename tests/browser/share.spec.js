@@ -160,3 +160,18 @@ test("src asks before it goes to another origin, and explains a refusal by CORS"
     other.close().closeAllConnections();
   }
 });
+
+test("the dialog's files hold text only when it is ticked, and the menu's never do", async ({ page }) => {
+  await add(page, models);
+  const size = (path) => readFileSync(path).length;
+  const plain = size(await exportedFile(page, "Saved report"));
+  await page.getByRole("button", { name: "Share" }).click();
+  await page.getByRole("dialog").locator("a[href*='share.text']").click();
+  await expect(page.getByRole("dialog")).toContainText("Text is included");
+  const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Saved report" }).click()]);
+  expect(size(await file.path())).toBeGreaterThan(plain);
+  await page.keyboard.press("Escape");
+  await expect(field(page)).toHaveCount(0);
+  await page.evaluate(() => (location.hash = "share.text=yes"));
+  expect(size(await exportedFile(page, "Saved report"))).toBe(plain);
+});

@@ -8,15 +8,20 @@ use web_sys::{FocusEvent, HtmlInputElement, Url};
 use super::block::{self, copy_button};
 use super::dialog::dialog;
 use crate::engine::Export;
-use crate::report::address::Link;
-use crate::report::choices::key;
 use crate::web::browser::Note;
 use crate::web::navigation::{self, History};
-use crate::web::session::{self, Status};
+use crate::web::session::{self, Stage, Status};
 
 pub fn share(status: Status, open: RwSignal<bool>) -> AnyView {
     status.shared.set(None);
     Effect::new(|| session::want_link(navigation::address()));
+    // A drop changes the report behind the dialog, and so outdates the link.
+    Effect::new(move || {
+        if status.stage.get() != Stage::Complete {
+            open.set(false);
+        }
+    });
+    on_cleanup(|| navigation::go(untrack(navigation::view), History::Replace));
     let here = page_of(&location().href().unwrap_or_default()).unwrap_or_default();
     let reach = Url::new(&here).ok().and_then(|url| reach(&url));
     let hosted = RwSignal::new(reach.and_then(|_| Note::HOSTED_COPY.get()).unwrap_or_default());
@@ -59,10 +64,7 @@ pub fn share(status: Status, open: RwSignal<bool>) -> AnyView {
         <button class="button" on:click=|_| session::export(Export::Saved)>"Saved report (.abreast)"</button>
         <button class="button" on:click=move |_| session::export_page(status)>"HTML file, works offline"</button>
     };
-    dialog("Share this report".to_owned(), body.into_any(), footer.into_any(), move || {
-        open.set(false);
-        navigation::follow(&Link::default().clear_under(key::SHARE), History::Replace);
-    })
+    dialog("Share this report".to_owned(), body.into_any(), footer.into_any(), move || open.set(false))
 }
 
 fn hosted_copy(reach: &'static str, hosted: RwSignal<String>) -> AnyView {
