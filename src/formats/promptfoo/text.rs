@@ -15,7 +15,8 @@ const EXPECTING: [&str; 7] = ["equals", "contains", "icontains", "starts-with", 
 pub fn describe(record: &Record, text: &mut TrialText) {
     let Some(row) = Json::unchecked(record.bytes).object() else { return };
     text.prompt = prompt(&row.get("prompt").get("raw").display());
-    text.question = variables(&row).map(|(name, value)| format!("{name}: {}", readable(value))).join("\n");
+    let vars = variables(&row).map(|(name, value)| format!("{name}: {}", readable(value)));
+    text.question = row.get("testCase").get("description").string().into_iter().chain(vars).join("\n");
     if text.prompt.is_empty() {
         text.prompt = text.question.clone();
     }
@@ -34,7 +35,6 @@ pub fn describe(record: &Record, text: &mut TrialText) {
     } else if grading.get("pass").bool() == Some(true) && !text.failures.is_empty() {
         text.note("Passes all the same", grading.get("reason").display());
     }
-    text.note("Test", row.get("testCase").get("description").display());
 }
 
 fn readable(value: Json) -> String {
