@@ -77,3 +77,12 @@ need_browser() {
     npm ci --prefix tests/browser --no-audit --no-fund
   fi
 }
+
+# need_python NAME REQUIREMENTS: an environment in the cache folder, with these packages.
+need_python() {
+  local home=$cache/$1
+  cmp -s "$2" "$home/requirements.txt" && return
+  python3 -m venv "$home" || fail "Install Python 3 with its venv module (Debian: python3-venv)."
+  "$home/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+  cp "$2" "$home/requirements.txt"
+}

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use futures::FutureExt;
-use futures::channel::oneshot;
 use futures::executor::LocalPool;
 use futures::future::RemoteHandle;
 use futures::task::LocalSpawnExt;
@@ -14,7 +13,7 @@ use itertools::Itertools;
 use super::{Job, Phase, Progress};
 use crate::files::{Damage, Dropped, File, FileId, Problem, Store, Tree};
 use crate::formats::{
-    Context, FORMATS, Order, Outbox, Published, ReadOptions, Reading, Recognise, Recognition, Survey,
+    Context, FORMATS, Order, Outbox, Published, ReadOptions, Reading, Recognise, Recognition, Reply, Survey,
 };
 use crate::run::Run;
 use crate::views::FileAccount;
@@ -28,7 +27,7 @@ pub struct Intake {
     pool: LocalPool,
     outbox: Rc<Outbox>,
     /// Jobs that are out, with where their outcome goes and their size.
-    running: HashMap<u64, (oneshot::Sender<Result<Vec<u8>, Damage>>, u64)>,
+    running: HashMap<u64, (Reply, u64)>,
     next_job: u64,
     done_bytes: u64,
     total_bytes: u64,

@@ -74,12 +74,14 @@ fn garbled(error: impl std::fmt::Display) -> Damage {
     Damage(format!("abreast failed while reading it ({error}). Please report this."))
 }
 
+pub type Reply = oneshot::Sender<Result<Vec<u8>>>;
+
 pub struct Order {
     pub file: File,
     pub urgency: Urgency,
     pub wants: Range<u64>,
     pub payload: Vec<u8>,
-    pub reply: oneshot::Sender<Result<Vec<u8>>>,
+    pub reply: Reply,
 }
 
 /// Shared by all readings.

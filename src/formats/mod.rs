@@ -21,7 +21,7 @@ mod naming;
 mod reader;
 mod recognition;
 
-pub use jobs::{Context, Job, JobKind, Order, Outbox, Published, Urgency, work};
+pub use jobs::{Context, Job, JobKind, Order, Outbox, Published, Reply, Urgency, work};
 pub use reader::{Format, ReadOptions, ReadSteps, Reader, Reading, Record, Survey};
 pub use recognition::{Probe, Recognise, Recognition};
 

@@ -99,6 +99,9 @@ impl Reading {
 
 type Fetch = fn(&Source, &Run, &[TextRef], &mut dyn FnMut(usize, &[u8])) -> Result<()>;
 
+/// A file, with its reader's `Found` encoded.
+type Recognised<'a> = (&'a File, &'a [u8]);
+
 /// A `Reader` with its types erased, so that formats fit in one list.
 pub struct Format {
     pub name: &'static str,
@@ -106,7 +109,7 @@ pub struct Format {
     pub(super) jobs: &'static [JobKind],
     pub skips: fn(&File, &Tree) -> bool,
     pub(super) recognise: fn(&Probe) -> Option<Result<Vec<u8>>>,
-    pub plan: fn(&[(&File, &[u8])], &Survey) -> Vec<Reading>,
+    pub plan: fn(&[Recognised], &Survey) -> Vec<Reading>,
     pub fetch: Fetch,
     pub describe: fn(&Record, &mut TrialText),
     pub steps: Option<ReadSteps>,

@@ -198,10 +198,10 @@ mod raw_floats {
     use serde::{Deserialize, Deserializer, Serializer};
 
     pub fn serialize<S: Serializer>(values: &[f32], out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_bytes(values.iter().map(|value| value.to_le_bytes()).collect::<Vec<_>>().as_flattened())
+        out.serialize_bytes(bytemuck::cast_slice(values))
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<f32>, D::Error> {
-        Ok(<&[u8]>::deserialize(input)?.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect())
+        <&[u8]>::deserialize(input).map(bytemuck::pod_collect_to_vec)
     }
 }

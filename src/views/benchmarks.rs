@@ -14,7 +14,7 @@ use crate::report::choices::key;
 use crate::report::number::counted;
 use crate::report::screen::{Block, Card, Choice, Control};
 use crate::report::table::{Cell, Column, Mark, Table};
-use crate::report::text::{Ink, Style, dotted, muted, plain};
+use crate::report::text::{Ink, Style, Text, dotted, muted, plain};
 
 pub const TAB: Tab = Tab {
     key: "benchmarks",
@@ -128,7 +128,7 @@ fn table(inputs: Inputs, board: &Board) -> Card {
             + muted(metric).hint(&rail::facts(group))
     };
     let reorder = |position: usize| {
-        (board.order == Order::ByHand).then(|| checkpoints::move_links(board, position)).unwrap_or_default()
+        if board.order == Order::ByHand { checkpoints::move_links(board, position) } else { Text::default() }
     };
     // The longer side runs down the page.
     let table = if board.lanes.len() > board.systems.len().max(8) {

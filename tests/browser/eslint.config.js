@@ -12,5 +12,5 @@ export default [
   },
   { files: ["scripts/**"], languageOptions: { globals: globals.node } },
   // Tests also hold functions that run in the page.
-  { files: ["tests/browser/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["tests/browser/**", "bench/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

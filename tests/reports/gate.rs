@@ -44,7 +44,8 @@ fn the_exit_code_follows_the_tolerance() {
 #[test]
 fn a_candidate_that_was_never_compared_fails_however_lenient_the_terms() {
     let results = |scratch: &Scratch| scratch.path(&format!("runs/new/results_{STAMP}.json"));
-    let spoilers: [(&str, &dyn Fn(&Scratch)); 7] = [
+    type Spoil<'a> = &'a dyn Fn(&Scratch);
+    let spoilers: [(&str, Spoil); 7] = [
         ("no candidate", &|scratch| fs::remove_dir_all(scratch.path("runs/new")).unwrap()),
         ("cut short (399 of 400", &|scratch| {
             edit_lines(&samples(&scratch.path("runs/new")), |records| records.truncate(399))

@@ -356,7 +356,7 @@ fn each_kind_of_damage_has_its_message() {
     assert_mentions(&problem(&scratch, "a.abreast", &file[..file.len() - 1]), "cut short");
     assert_mentions(&problem(&scratch, "a.abreast", &[&file[..8], &[2], &file[9..]].concat()), "format version 2");
     assert_mentions(&problem(&scratch, "a.abreast", b"PK"), "not a saved abreast report");
-    assert_eq!(report(&[scratch.write("a.abreast-link", [&link[..], b")."].concat())], "")["problems"], json!([]));
+    assert_ne!(report(&[scratch.write("a.abreast-link", [&link[..], b")."].concat())], "")["groups"], json!([]));
 }
 
 /// The frozen files must open in every release, with the figures of the runs that they were made from.

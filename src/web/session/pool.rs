@@ -13,8 +13,8 @@ use crate::web::message::{self, Request};
 const MOST_READERS: usize = 8;
 /// One batch is decoded while the bytes of the next are fetched.
 const BATCHES_IN_FLIGHT: usize = 2;
-const BATCH_BYTES: u64 = 4 << 20;
-const BATCH_JOBS: usize = 32;
+const BATCH_BYTES: u64 = 8 << 20;
+const BATCH_JOBS: usize = 128;
 
 struct Task {
     job: Job,

@@ -27,7 +27,9 @@ use crate::web::navigation::{self, History};
 
 /// A provisional screen stands for this many times what it took to make, so that reading keeps most of the machine.
 const REST_FACTOR: f64 = 6.0;
-const SHORTEST_REST_MS: f64 = 700.0;
+const SHORTEST_REST_MS: f64 = 1500.0;
+/// Without a graphics card, a bar that moves in every frame takes a sixth of two cores from the readers.
+const PROGRESS_EVERY_MS: f64 = 250.0;
 
 pub struct Session {
     pub status: Status,
@@ -58,6 +60,7 @@ pub struct Session {
     pub wanted_link: Option<Address>,
     shown: Option<Shown>,
     asked_at_ms: f64,
+    progress_drawn_at_ms: f64,
     resting: bool,
 }
 
@@ -89,6 +92,7 @@ impl Session {
             wanted_rows: None,
             shown: None,
             asked_at_ms: 0.0,
+            progress_drawn_at_ms: 0.0,
             resting: false,
         }
     }
@@ -171,7 +175,11 @@ impl Session {
         }
         let in_sight = self.shown.as_ref().is_none_or(|shown| shown.drawn && shown.ticket.address == self.address);
         change(self.status.waiting, !in_sight && !self.is_fatal());
-        change(self.status.bytes, self.progress().map_or((0, 0), |now| (now.done_bytes, now.total_bytes)));
+        let bytes = self.progress().map_or((0, 0), |now| (now.done_bytes, now.total_bytes));
+        if bytes.0 == 0 || bytes.0 == bytes.1 || js_sys::Date::now() - self.progress_drawn_at_ms > PROGRESS_EVERY_MS {
+            self.progress_drawn_at_ms = js_sys::Date::now();
+            change(self.status.bytes, bytes);
+        }
         change(self.status.stage, stage);
     }
 

@@ -73,9 +73,7 @@ pub fn landing(status: Status) -> AnyView {
 }
 
 pub fn progress(status: Status) -> impl IntoView {
-    let share = move || {
-        Some(status.bytes.get()).filter(|(_, total)| *total > 0).map(|(done, total)| done as f64 / total as f64)
-    };
+    let share = move || status.bytes.with(|&(done, total)| done as f64 / total.max(1) as f64);
     let amount = move || match status.bytes.get() {
         (_, 0) => "Listing files".to_owned(),
         (done, total) => {

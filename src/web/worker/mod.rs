@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use futures::StreamExt;
 use futures::channel::mpsc;
+use futures::future::OptionFuture;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -21,7 +22,7 @@ use crate::export::page;
 use crate::files::Dropped;
 use crate::report::table::Table;
 
-type Batch = Vec<(Job, Blob, Option<Prefetch>)>;
+type Batch = (Vec<(Job, Blob)>, Option<Prefetch>);
 
 pub fn start() {
     super::throw_on_panic();
@@ -92,11 +93,9 @@ impl Host {
             Request::Share(address) => message::pack(&Reply::Shared(self.engine.share(&address)), []),
             Request::Work(jobs) => {
                 // The browser fetches these bytes while the batch before this one is being decoded.
-                let start = |(job, blob): (Job, Blob)| {
-                    let prefetch = Prefetch::start(&blob, &job.wants);
-                    (job, blob, prefetch)
-                };
-                self.batches.unbounded_send(jobs.into_iter().zip(blobs).map(start).collect()).unwrap_throw();
+                let jobs: Vec<(Job, Blob)> = jobs.into_iter().zip(blobs).collect();
+                let prefetch = Prefetch::start(jobs.iter().map(|(job, blob)| (blob, &job.wants)));
+                self.batches.unbounded_send((jobs, prefetch)).unwrap_throw();
                 return None;
             }
         })
@@ -122,13 +121,17 @@ fn download(file: Result<Download, String>) -> Parcel {
     }
 }
 
-async fn work(batch: Batch) -> Parcel {
-    let mut outcomes = Vec::new();
-    for (job, blob, prefetch) in batch {
-        let store = BlobStore::for_job(job.blob, blob, prefetch).await;
-        outcomes.push(message::attach_outcome(engine::work(&store, &job.payload)));
-    }
-    message::pack(&Reply::Worked, outcomes)
+async fn work((jobs, prefetch): Batch) -> Parcel {
+    let fetched = OptionFuture::from(prefetch.map(Prefetch::bytes)).await.flatten().unwrap_or_default();
+    let outcomes = jobs.into_iter().enumerate().map(|(index, (job, blob))| {
+        message::attach_outcome(engine::work(
+            &BlobStore::for_job(&job, blob, fetched.get(index).cloned()),
+            &job.payload,
+        ))
+    });
+    let parcel = message::pack(&Reply::Worked, outcomes);
+    fetched.first().into_iter().for_each(prefetch::recycle);
+    parcel
 }
 
 fn post(parcel: &Parcel) {

@@ -1,4 +1,4 @@
-//! Fetches a job's bytes in the background, before the job asks for them.
+//! Fetches the bytes of a batch of jobs in the background, before the jobs ask for them.
 //!
 //! Measured in Chromium: reads that overlap are quicker than `FileReaderSync`, and a large read into a buffer that is
 //! used again takes half the time of one into a new buffer, whose every page must first be faulted in.
@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use js_sys::{ArrayBuffer, Uint8Array};
+use js_sys::{Array, ArrayBuffer, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
@@ -21,30 +21,45 @@ thread_local! {
     static SPARE: RefCell<Vec<ArrayBuffer>> = const { RefCell::new(Vec::new()) };
 }
 
+/// The bytes of a batch of jobs, end to end.
 pub struct Prefetch {
-    pub start: u64,
+    /// How many of them are each job's.
+    lengths: Vec<u32>,
     /// Gives a `Uint8Array`.
     bytes: JsFuture,
 }
 
 impl Prefetch {
-    pub fn start(blob: &Blob, range: &Range<u64>) -> Option<Self> {
-        if range.is_empty() || range.end - range.start > LARGEST {
-            return None;
-        }
-        Some(Self { start: range.start, bytes: future_to_promise(read(slice(blob, range).ok()?)).into() })
+    pub fn start<'a>(wanted: impl Iterator<Item = (&'a Blob, &'a Range<u64>)>) -> Option<Self> {
+        let part = |(blob, range): (&Blob, &Range<u64>)| {
+            (!range.is_empty() && range.end - range.start <= LARGEST).then(|| slice(blob, range).ok()).flatten()
+        };
+        let parts: Vec<Option<Blob>> = wanted.map(part).collect();
+        // Each read sets up a pipe from the browser's process, which costs more than a small file's bytes do.
+        let whole = match parts.as_slice() {
+            [only] => only.clone()?,
+            several => Blob::new_with_blob_sequence(&several.iter().flatten().collect::<Array>()).ok()?,
+        };
+        let lengths = parts.iter().map(|part| part.as_ref().map_or(0, |part| part.size() as u32)).collect();
+        Some(Self { lengths, bytes: future_to_promise(read(whole)).into() })
     }
 
-    /// A failure is ignored: the job's own read then meets the error and reports it.
-    pub async fn bytes(self) -> Option<Uint8Array> {
-        self.bytes.await.ok().map(JsCast::unchecked_into)
+    /// Each job's bytes. A failure is ignored: the job's own read then meets the error and reports it.
+    pub async fn bytes(self) -> Option<Vec<Uint8Array>> {
+        let all: Uint8Array = self.bytes.await.ok()?.unchecked_into();
+        let mut end = 0;
+        let parts = self.lengths.iter().map(|length| {
+            end += length;
+            all.subarray(end - length, end)
+        });
+        Some(parts.collect()).filter(|_| end == all.length())
     }
 }
 
-/// Takes back what `Prefetch::bytes` gave.
+/// Takes back the buffer behind one of the parts that `Prefetch::bytes` gave.
 pub fn recycle(bytes: &Uint8Array) {
     SPARE.with_borrow_mut(|spare| {
-        if bytes.length() >= LARGE {
+        if bytes.buffer().byte_length() >= LARGE {
             spare.push(bytes.buffer());
             spare.sort_by_key(|buffer| std::cmp::Reverse(buffer.byte_length()));
             spare.truncate(MOST_SPARE_BUFFERS);

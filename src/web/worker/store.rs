@@ -8,7 +8,8 @@ use js_sys::{Array, Uint8Array};
 use wasm_bindgen::JsValue;
 use web_sys::{Blob, FileReaderSync};
 
-use super::prefetch::{self, Prefetch, slice};
+use super::prefetch::slice;
+use crate::engine::Job;
 use crate::files::{BlobId, Store};
 
 /// The page numbers the dropped files from zero.
@@ -46,20 +47,12 @@ impl Stretch {
     }
 }
 
-impl Drop for BlobStore {
-    fn drop(&mut self) {
-        self.prefetched.iter().for_each(|stretch| prefetch::recycle(&stretch.bytes));
-    }
-}
-
 impl BlobStore {
-    pub async fn for_job(id: BlobId, blob: Blob, prefetch: Option<Prefetch>) -> Self {
-        let mut store = Self::default();
-        store.insert(id, blob);
-        if let Some(prefetch) = prefetch {
-            let start = prefetch.start;
-            store.prefetched = prefetch.bytes().await.map(|bytes| Stretch { blob: id, start, bytes });
-        }
+    /// `prefetched` is what the job wants of its blob.
+    pub fn for_job(job: &Job, blob: Blob, prefetched: Option<Uint8Array>) -> Self {
+        let prefetched = prefetched.map(|bytes| Stretch { blob: job.blob, start: job.wants.start, bytes });
+        let store = Self { prefetched, ..Self::default() };
+        store.insert(job.blob, blob);
         store
     }
 

@@ -2,6 +2,9 @@
 
 import { resolve } from "node:path";
 
+export { chromium } from "@playwright/test";
+/** @typedef {import("@playwright/test").Page} Page */
+
 /** The system's Chromium, which `./dev` finds, kept from calling home. */
 export const launchOptions = {
   executablePath: process.env.CHROMIUM,
