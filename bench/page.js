@@ -102,7 +102,7 @@ export async function timePlainWorker(page, folder, parse) {
     const each = parsing ? "for (const line of reader.readAsText(file).split('\\n')) line && JSON.parse(line)" : "reader.readAsArrayBuffer(file)";
     const source = `const reader = new FileReaderSync(); onmessage = ({ data }) => { for (const file of data) ${each}; postMessage(0) }`;
     const worker = new Worker(URL.createObjectURL(new Blob([source])));
-    const files = [.../** @type {FileList} */ (document.querySelector("input")?.files)];
+    const files = [...(document.querySelector("input")?.files ?? [])];
     const start = performance.now();
     worker.postMessage(files);
     await new Promise((done) => (worker.onmessage = done));
