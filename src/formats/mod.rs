@@ -45,3 +45,19 @@ pub const FORMATS: &[Format] = &[
     // Last, since it takes whatever is left.
     Format::of::<table::Tables>(),
 ];
+
+/// The names of the formats that hold runs. Worked out while compiling, so that no reader is linked into the page.
+pub const RUN_FORMATS: &[&str] = {
+    const LISTED: ([&str; FORMATS.len()], usize) = {
+        let (mut names, mut count, mut index) = ([""; FORMATS.len()], 0, 0);
+        while index < FORMATS.len() {
+            if FORMATS[index].makes_runs {
+                names[count] = FORMATS[index].name;
+                count += 1;
+            }
+            index += 1;
+        }
+        (names, count)
+    };
+    LISTED.0.split_at(LISTED.1).0
+};

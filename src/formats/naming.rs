@@ -1,6 +1,6 @@
 //! Names and dates as several producers write them.
 
-use crate::files::json::Json;
+use crate::files::json::{Json, fingerprint};
 use crate::run::{About, Setting};
 
 /// Sets the model. A local path says nothing about it but its last part, and must not travel; the part before that
@@ -10,9 +10,24 @@ pub fn set_model(about: &mut About, name: &str) {
     let is_path = name.starts_with(['/', '.', '~']) || name.contains('\\') || parts.len() > 2;
     about.model = if is_path { parts.last().map(|&last| last.to_owned()) } else { Some(name.to_owned()) };
     about.model.take_if(|model| model.is_empty());
-    if let (true, [.., folder, _]) = (is_path, parts.as_slice()) {
-        about.variant.push(Setting::new(Setting::FOLDER, folder));
-    }
+    let folder = match parts.as_slice() {
+        // A home folder bears its user's name. Two users' models are still two models.
+        [.., "home" | "Users", _, _] => Some(brief_hash(fingerprint(name.as_bytes()))),
+        [.., folder, _] => Some((*folder).to_owned()),
+        _ => None,
+    };
+    about.variant.extend(folder.filter(|_| is_path).map(|folder| Setting::new(Setting::FOLDER, folder)));
+}
+
+/// Of a path of any operating system.
+pub fn last_part(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default()
+}
+
+/// A name such as `org/model` as it is, and a local path as its last part.
+pub fn without_folders(name: &str) -> &str {
+    let is_local = name.starts_with(['/', '.', '~']) || name.contains('\\') || name.contains(":/");
+    if is_local { last_part(name) } else { name }
 }
 
 /// Microseconds since 1970 from ISO 8601. A time without a zone is taken as UTC, which keeps one machine's runs in order.

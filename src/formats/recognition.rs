@@ -63,7 +63,13 @@ impl Job for Recognise {
         }
         // Nobody's file may be a run that is too damaged to recognise, which must not pass in silence.
         let first_line = head.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
-        if probe.is_whole() && !source.file.has_extension(&["csv", "tsv"]) && Json::parse(first_line).is_err() {
+        // Of a longer file only the first byte can be judged, since the head ends anywhere.
+        let may_be_json =
+            Json::unchecked(&head).raw().first().is_some_and(|byte| b"{[\"-0123456789tfnNI".contains(byte));
+        if (probe.is_whole() || !may_be_json)
+            && !source.file.has_extension(&["csv", "tsv"])
+            && Json::parse(first_line).is_err()
+        {
             Json::parse(&head)?;
         }
         Ok(None)

@@ -12,7 +12,15 @@ struct Rule {
     replacement: &'static str,
 }
 
-static KEYS: [Rule; 3] = [
+static KEYS: [Rule; 4] = [
+    // Within a file's name. It takes a long unbroken run, so that `llama_hf_7B_instruct` stays.
+    Rule {
+        cues: &["_sk-", "_hf_", "_gsk_", "_xai-", "_ghp_", "_github_pat_", "_xox", "_AIza", "_AKIA"],
+        pattern: LazyLock::new(|| {
+            Regex::new(r"_(?:sk-|hf_|gsk_|xai-|ghp_|github_pat_|xox[a-z]-|AIza|AKIA)[\w-]*[A-Za-z\d]{16}[\w-]*").ok()
+        }),
+        replacement: "_[masked]",
+    },
     Rule {
         cues: &["sk-", "hf_", "gsk_", "xai-", "ghp_", "github_pat_", "xox", "AIza", "AKIA"],
         pattern: LazyLock::new(|| {
@@ -37,13 +45,26 @@ static KEYS: [Rule; 3] = [
     },
 ];
 
-static PATHS: [Rule; 1] = [Rule {
-    cues: &["/", ":\\"],
-    pattern: LazyLock::new(|| {
-        Regex::new(r#"(^|[^\w/.:]|file://)(?:~|/(?:home|Users|root|mnt|media|scratch|data|work|workspace|tmp|private|var|opt|srv)|[A-Za-z]:)[/\\]+(?:[^\s"'/\\]+[/\\]+)*"#).ok()
-    }),
-    replacement: "${1}…/",
-}];
+static PATHS: [Rule; 2] = [
+    Rule {
+        cues: &["/", ":\\", "\\\\"],
+        pattern: LazyLock::new(|| {
+            // A slash after a closing bracket divides, and one after `<` ends an element.
+            let before = r"(^|[^\w/\\.)\]}<*]|file://)";
+            let local = r#"(?:~|/[\w.][^\s"'/\\<>]*|[A-Za-z]:)[/\\]+"#;
+            // A Windows share, as it is and as JSON escapes it.
+            let shared = r"\\\\[\w.-]+\\[\w.$-]+\\|\\{4}[\w.-]+\\\\[\w.$-]+\\\\";
+            Regex::new(&format!(r#"{before}(?:{local}|{shared})(?:[^\s"'/\\<>]+[/\\]+)*"#)).ok()
+        }),
+        replacement: "${1}…/",
+    },
+    // lm-eval writes `=` and `/` as `__` in the names of files.
+    Rule {
+        cues: &["____"],
+        pattern: LazyLock::new(|| Regex::new(r"([a-z])____[A-Za-z\d][^\s,]*__").ok()),
+        replacement: "${1}__…__",
+    },
+];
 
 fn apply<'a>(rules: &[Rule], text: &'a str) -> Cow<'a, str> {
     rules.iter().fold(Cow::Borrowed(text), |text, rule| {
@@ -55,6 +76,38 @@ fn apply<'a>(rules: &[Rule], text: &'a str) -> Cow<'a, str> {
             .collect::<String>()
             .into()
     })
+}
+
+/// Whether a field of this name holds a key or the like.
+pub fn names_secret(name: &str) -> bool {
+    const SECRETS: [&str; 12] = [
+        "key",
+        "apikey",
+        "token",
+        "secret",
+        "password",
+        "passwd",
+        "pwd",
+        "passphrase",
+        "credential",
+        "auth",
+        "authorization",
+        "cookie",
+    ];
+    names_any(name, &SECRETS)
+}
+
+/// Whether a field holds one of these things itself, as `apiKey` and `user_prompts` do and `question_type` does not.
+pub fn names_any(name: &str, things: &[&str]) -> bool {
+    const TRAITS: [&str; 12] = [
+        "type", "kind", "category", "class", "count", "length", "format", "style", "version", "variant", "language",
+        "id",
+    ];
+    static WORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").ok());
+    let words = WORD.iter().flat_map(|word| word.find_iter(name));
+    let words: Vec<String> = words.map(|word| word.as_str().to_ascii_lowercase()).collect();
+    words.last().is_some_and(|last| !TRAITS.contains(&last.as_str()))
+        && words.iter().any(|word| things.contains(&word.strip_suffix('s').unwrap_or(word)))
 }
 
 /// For the screen.
@@ -85,6 +138,9 @@ mod tests {
             masked("https://me:hunter2@example.org/v1?key=abc123def456"),
             "https://me:[masked]@example.org/v1?key=[masked]"
         );
+        assert_eq!(masked("token__hf_Ab12Cd34Ef56Gh78,dtype__float32"), "token__[masked],dtype__float32");
+        assert_eq!(masked("pretrained____home__ann__gpt2,dtype__auto"), "pretrained__…__gpt2,dtype__auto");
+        assert_eq!(masked(r"/lustre/ann/a.csv, chat:/gpfs/ann/b and \\nas\ann\x\c"), "…/a.csv, chat:…/b and …/c");
         assert_eq!(masked("File \"/home/ann/x/run.py\"\nat C:\\Users\\ann\\run.py"), "File \"…/run.py\"\nat …/run.py");
     }
 
@@ -94,6 +150,8 @@ mod tests {
             "The task-list-for-everyone has a key: value.",
             "The bearer arrived with 3/4 of it",
             "https://example.org/home/page",
+            "<b><i>(a+b)/c/d</i></b> and/or llama_hf_7B_instruct in __init__.py",
+            r"1 \\alpha\\beta\\gamma",
         ] {
             assert_eq!(masked(text), text);
         }

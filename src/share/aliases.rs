@@ -20,10 +20,17 @@ pub struct Aliases {
     hashes: HashMap<(String, bool), Vec<u64>>,
 }
 
-/// Whether a key is a name that someone gave the item, and not the item's own words.
+/// A name without its keys and paths. Figures depend on which names are equal, so one that loses a part gains a hash.
+pub fn masked_name(name: &str) -> String {
+    let masked = without_keys_or_paths(name);
+    if masked == name { masked } else { format!("{masked} #{:06x}", fingerprint(name.as_bytes()) >> 40) }
+}
+
+/// Whether a key is a name that someone gave the item, and not the item's own words, a path or a mail address.
 fn is_id(key: &str) -> bool {
     key.len() <= 120
-        && key.chars().all(|character| character.is_ascii_alphanumeric() || "_-#.:/@=,+|~[]".contains(character))
+        && !key.starts_with(['/', '~'])
+        && key.chars().all(|character| character.is_ascii_alphanumeric() || "_-#.:/=,+|~[]".contains(character))
         && (key.contains(|character: char| character.is_ascii_digit() || "-_".contains(character)))
 }
 
@@ -37,11 +44,14 @@ impl Aliases {
                 .collect_vec();
             runs.into_iter().flat_map(|run| (0..run.items()).map(move |item| (&run.about.benchmark, run.key(item))))
         };
-        let is_private = |key: &str| {
-            if with_text { key.contains(['/', '-', '_']) && without_keys_or_paths(key) != key } else { !is_id(key) }
-        };
-        let benchmarks: HashSet<String> =
-            keys(None).filter(|(_, key)| is_private(key)).map(|(benchmark, _)| benchmark).unique().cloned().collect();
+        let is_private = |key: &str| !(with_text || is_id(key)) || without_keys_or_paths(key) != key;
+        let benchmarks: HashSet<String> = keys(None)
+            .unique()
+            .filter(|(_, key)| is_private(key))
+            .map(|(benchmark, _)| benchmark)
+            .unique()
+            .cloned()
+            .collect();
         let replaced =
             keys(Some(&benchmarks)).map(|(_, key)| key).sorted_by(|a, b| natural_order(a, b)).dedup().collect_vec();
         // Two reports of different items must not seem to share their keys.

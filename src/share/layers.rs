@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::Cleaner;
+use super::{Cleaner, masked_name};
 use crate::analysis::calibration::{self, Channel};
 use crate::analysis::depth::{self, Averaging};
 use crate::analysis::{Study, steps};
@@ -52,6 +52,7 @@ impl Cleaner<'_> {
         layers.files =
             own.files.iter().unique_by(|file| file.kind as u8).filter(|file| is_kept(file.kind)).cloned().collect();
         layers.signals = own.signals.clone();
+        layers.signals.iter_mut().for_each(|sums| sums.definition = masked_name(&sums.definition));
         Ok(Some(layers))
     }
 
@@ -71,7 +72,7 @@ impl Cleaner<'_> {
             };
             let summary = |curve: &depth::Curve| CurveSummary {
                 signal: curve.signal,
-                definition: curve.scale.0.clone(),
+                definition: masked_name(&curve.scale.0),
                 all_rows: curve.averaging == Averaging::AllRows,
                 points: curve.points.iter().map(point).collect(),
             };

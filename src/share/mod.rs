@@ -2,6 +2,7 @@
 
 mod aliases;
 pub mod dialog;
+mod labels;
 mod layers;
 mod rows;
 mod selection;
@@ -24,7 +25,7 @@ use crate::run::prices::PriceList;
 use crate::run::secrets::without_keys_or_paths as masked;
 use crate::run::{About, Rows, Run, Setting};
 use crate::views::Inputs;
-use aliases::Aliases;
+use aliases::{Aliases, masked_name};
 use selection::Selection;
 
 /// Settings that describe the model or the benchmark. The rest are the provider's or the machine's, and never travel.
@@ -109,7 +110,7 @@ pub fn contents(inputs: Inputs, plain: Rc<Lineup>, parts: &Parts) -> Result<Cont
 
 /// A name as the last part of a path.
 fn place(name: &str) -> String {
-    masked(name).replace('/', "_")
+    masked_name(name).replace('/', "_")
 }
 
 /// The lists that price a run, for that run alone, since their folders are local paths.
@@ -117,23 +118,67 @@ fn prices<'a>(inputs: Inputs<'a>, entry: &'a Entry, path: &'a str) -> impl Itera
     let lists = inputs.files.attached::<PriceList>().filter(|list| list.covers(&entry.run.about.path));
     lists.enumerate().map(|(index, list)| {
         let name = format!("{}{}", "_".repeat(index), place(file_name(&list.path)));
-        PriceList { path: name, scope: Some(path.to_owned()), ..list.clone() }
+        let entries =
+            list.entries.iter().map(|(name, entry)| (masked_name(name), entry.clone().map_err(|fault| masked(&fault))));
+        PriceList { path: name, scope: Some(path.to_owned()), rank: list.rank, entries: entries.collect() }
     })
+}
+
+/// Every stored text that came from a run's files and gets no stand-in. Columns are renamed in the same way.
+fn mask(about: &mut About) {
+    let details = &mut about.details;
+    let mut names = vec![&mut about.family, &mut about.benchmark];
+    let optional = [&mut about.name, &mut about.model, &mut about.subset, &mut about.cluster, &mut about.choice_metric];
+    names.extend(optional.into_iter().flatten().chain(&mut details.billed_as));
+    let settings = [&mut about.variant, &mut about.protocol, &mut about.settings, &mut details.meanings];
+    let settings = settings.into_iter().flatten().chain(about.findings.iter_mut().map(|(_, finding)| finding));
+    names.extend(settings.flat_map(|setting| [&mut setting.name, &mut setting.value]));
+    names.extend(about.metrics.iter_mut().map(|metric| &mut metric.name));
+    for subtask in &mut about.subtasks {
+        names.push(&mut subtask.name);
+        names.extend(subtask.reported.iter_mut().map(|(metric, _)| metric));
+    }
+    for suite in &mut details.suites {
+        names.extend([&mut suite.name, &mut suite.metric]);
+        for criterion in &mut suite.criteria {
+            names.push(&mut criterion.kind);
+            names.extend(criterion.thresholds.iter_mut().map(|(aggregate, _)| aggregate));
+        }
+    }
+    for name in names {
+        *name = masked_name(name);
+    }
+    for sentence in about.warnings.iter_mut().chain(&mut about.excluded).chain(&mut about.cut_short) {
+        *sentence = masked(sentence);
+    }
+}
+
+/// The address under the names that travel.
+fn renamed(address: &Address) -> Address {
+    let filters = [key::FILTER, key::LIST].into_iter().cartesian_product([key::TAG, key::CONDUCT]);
+    let others = [key::LOW, key::HIGH, key::BETTER, key::SHARED].into_iter().chain(key::PRICES).map(str::to_owned);
+    let prefixes = filters.map(|(filter, part)| format!("{filter}{part}")).chain(others).collect_vec();
+    let link = address.under("").fold(Link::default(), |link, (name, value)| {
+        let prefix = prefixes.iter().find(|prefix| name.starts_with(prefix.as_str())).map_or("", String::as_str);
+        // A search is held against masked text.
+        let is_search = prefix.is_empty() && name.ends_with(key::TEXT);
+        let value = if is_search { masked(value) } else { masked_name(value) };
+        link.set(format!("{prefix}{}", masked_name(&name[prefix.len()..])), value)
+    });
+    Address::default().follow(&link)
 }
 
 impl Cleaner<'_> {
     fn about(&mut self, entry: &Entry, weighted: bool) -> About {
         let own = &entry.run.about;
         let mut about = own.clone();
-        (about.path, about.name) = (place(&entry.name), Some(masked(&entry.name)));
+        (about.path, about.name) = (place(&entry.name), Some(entry.name.clone()));
         about.system = if own.system.is_empty() { String::new() } else { self.aliases.of(&own.system) };
-        about.model = own.model.as_deref().map(masked);
         about.settings.retain(|setting| SETTINGS.contains(&setting.name.as_str()));
-        for setting in about.variant.iter_mut().chain(&mut about.protocol) {
-            setting.value =
-                if setting.name == Setting::FOLDER { self.aliases.of(&setting.value) } else { masked(&setting.value) };
+        for setting in about.variant.iter_mut().filter(|setting| setting.name == Setting::FOLDER) {
+            setting.value = self.aliases.of(&setting.value);
         }
-        about.warnings = own.warnings.iter().map(|warning| masked(warning)).collect();
+        mask(&mut about);
         about.details.private = Private::default();
         about
             .details
@@ -149,11 +194,12 @@ impl Cleaner<'_> {
         for label in
             grades.filter_map(|grade| grade.labels.as_mut()).flat_map(|(expected, observed)| [expected, observed])
         {
-            *label = if self.parts.text || rows::is_short(label) { masked(label) } else { self.aliases.of(label) };
+            *label =
+                if self.parts.text || labels::is_short(label) { masked_name(label) } else { self.aliases.of(label) };
         }
         if self.parts.medium == Medium::Link {
             // Its hashes are replaced by small numbers, which must not be held against real ones.
-            about.family = format!("{} in a link", own.family.trim_end_matches(" in a link"));
+            about.family = format!("{} in a link", about.family.trim_end_matches(" in a link"));
             // The subtasks' own figures only tell how they are weighted, and by size is the default.
             let needed = weighted || self.with_choices || about.metrics.len() > 1 && about.subtasks.len() < 10;
             about.subtasks.iter_mut().filter(|_| !needed).for_each(|subtask| subtask.reported.clear());
@@ -180,11 +226,11 @@ impl Cleaner<'_> {
         for role in [key::BASELINE, key::CANDIDATE] {
             let entries = self.inputs.studies.lineup.entries().unique_by(|entry| &entry.name).collect_vec();
             link = match address.get(role).map(|text| find(entries.iter().copied(), text)) {
-                Some(Lookup::One(index)) => link.set(role, masked(&entries[index].name)),
+                Some(Lookup::One(index)) => link.set(role, &entries[index].name),
                 _ => link.clear(role),
             };
         }
         let aliased = address.under("").filter_map(|(name, value)| Some((name, self.aliases.replaced(value)?)));
-        address.follow(&aliased.fold(link, |link, (name, alias)| link.set(name, alias)))
+        renamed(&address.follow(&aliased.fold(link, |link, (name, alias)| link.set(name, alias))))
     }
 }

@@ -1,8 +1,11 @@
 //! Which of a run's columns travel, and in what form.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
-use super::{Cleaner, Parts, masked, selection};
+use super::labels::{is_short, names_text};
+use super::{Cleaner, Parts, masked, masked_name, selection};
 use crate::analysis::{Clustering, Study};
 use crate::files::Result;
 use crate::formats::saved::Medium;
@@ -11,7 +14,8 @@ use crate::groups::Group;
 use crate::groups::tags::UNTAGGED;
 use crate::run::columns::Labels;
 use crate::run::generation::{ballot, read, recorded};
-use crate::run::{Rows, SUBTASK, VARIABLE, fact, measure};
+use crate::run::secrets::names_secret;
+use crate::run::{Rows, SUBTASK, fact, measure};
 
 /// Facts in a reader's or a provider's fixed words. Any other fact gets a stand-in.
 const FACTS: [&str; 10] = [
@@ -27,15 +31,10 @@ const FACTS: [&str; 10] = [
     recorded::ASKED_AGAIN,
 ];
 
-/// A label, as against a piece of text.
-pub fn is_short(value: &str) -> bool {
-    value.chars().count() <= 48 && value.split_whitespace().count() <= 4 && masked(value) == value
-}
-
 /// The tags that could travel as they are: those with few distinct, short values.
 pub fn offered(group: &Group, with_text: bool) -> impl Iterator<Item = (&String, &Labels)> {
     let is_label = move |name: &str, labels: &Labels| {
-        with_text || name == SUBTASK || (!name.starts_with(VARIABLE) && labels.names().all(is_short))
+        name == SUBTASK || (!names_secret(name) && (with_text || (!names_text(name) && labels.names().all(is_short))))
     };
     group.tags().slices.iter().filter(move |(name, labels)| is_label(name, labels))
 }
@@ -56,7 +55,7 @@ impl Cleaner<'_> {
                 texts[row] = writer.text(text).map(Some);
             });
         }
-        let mut rows = Rows::default();
+        let (mut rows, mut tools) = (Rows::default(), HashMap::new());
         for (index, text) in texts.into_iter().enumerate() {
             let key = own.key(index);
             let [content, prompt] =
@@ -75,16 +74,20 @@ impl Cleaner<'_> {
                 row.choices(own.choices(index)).gold(own.gold(index));
             }
             for (tool, call) in own.calls(index).filter(|_| parts.usage) {
-                let tool = if parts.text || is_short(tool) { tool.to_owned() } else { self.aliases.of(tool) };
+                let tool = if parts.text || is_short(tool) {
+                    tools.entry(tool).or_insert_with(|| masked_name(tool)).clone()
+                } else {
+                    self.aliases.of(tool)
+                };
                 row.call_in(call.iteration, &tool, call.succeeded, call.seconds);
             }
             if let Some(selection) = &self.selection {
                 row.tag(selection::TAG, selection.label(entry, key));
             }
         }
-        rows.scores = own.scores.clone();
+        rows.scores = own.scores.iter().map(|(name, column)| (masked_name(name), column.clone())).collect();
         let measures = own.measures.iter().filter(|(name, _)| parts.usage && *name != measure::PROMPT_LENGTH);
-        rows.measures = measures.map(|(name, column)| (name.clone(), column.clone())).collect();
+        rows.measures = measures.map(|(name, column)| (masked_name(name), column.clone())).collect();
         for (name, column) in own
             .facts
             .iter()
@@ -101,7 +104,7 @@ impl Cleaner<'_> {
                     self.aliases.of(&if name == fact::ANSWER { ballot(label) } else { label.to_owned() })
                 }
             };
-            rows.facts.insert(name.clone(), relabelled(column, own.len(), label));
+            rows.facts.insert(masked_name(name), relabelled(column, own.len(), label));
         }
         self.tags(study, member, &mut rows);
         Ok(rows)
@@ -110,28 +113,25 @@ impl Cleaner<'_> {
     fn tags(&mut self, study: &Study, member: usize, rows: &mut Rows) {
         let (group, run) = (&study.group, study.group.run(member));
         for (name, labels) in slices(group, self.parts) {
+            let name = masked_name(name);
+            let shared = labels.names().map(|label| (label != UNTAGGED).then(|| masked_name(label))).collect_vec();
             for (item, label) in
-                (0..group.items()).filter_map(|item| Some((item, labels.get(item).filter(|&label| label != UNTAGGED)?)))
+                (0..group.items()).filter_map(|item| Some((item, shared[labels.code(item)?].as_ref()?)))
             {
-                let label = if self.parts.text { masked(label).into() } else { std::borrow::Cow::from(label) };
                 for row in group.trials(member, item) {
-                    rows.edit(row).tag(name, &label);
+                    rows.edit(row).tag(&name, label);
                 }
             }
         }
         // Clusters and the pairing of languages need to know only which values are equal.
         let chosen = if let Clustering::By(tag) = &self.inputs.studies.choices.clustering { Some(tag) } else { None };
-        for (name, column) in run.rows.tags.iter().filter(|(name, _)| !rows.tags.contains_key(*name)).collect_vec() {
+        for (name, column) in &run.rows.tags {
             let identifies = self.with_choices && column.names().len() == run.items();
-            if name == SUBTASK {
-                rows.tags.insert(name.clone(), column.clone());
-            } else if identifies || [run.about.cluster.as_ref(), chosen].contains(&Some(name)) {
-                rows.tags.insert(
-                    name.clone(),
-                    relabelled(column, run.rows.len(), |label| {
-                        if self.parts.text { masked(label) } else { self.aliases.of(label) }
-                    }),
-                );
+            let needed = name == SUBTASK || identifies || [run.about.cluster.as_ref(), chosen].contains(&Some(name));
+            let plain = name == SUBTASK || (self.parts.text && !names_secret(name));
+            let label = |label: &str| if plain { masked_name(label) } else { self.aliases.of(label) };
+            if needed {
+                rows.tags.entry(masked_name(name)).or_insert_with(|| relabelled(column, run.rows.len(), label));
             }
         }
     }

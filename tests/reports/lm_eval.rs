@@ -296,3 +296,56 @@ fn keys_and_local_paths_in_the_model_arguments_are_not_repeated() {
         assert!(["planted", "someone", "internal"].iter().all(|secret| !output.contains(secret)), "{output}");
     }
 }
+
+#[test]
+fn early_samples_without_results_are_not_named_by_their_arguments() {
+    let scratch = Scratch::new();
+    let samples =
+        fixture("lm-eval/versions/0.4.2/pretrained__openai-community__gpt2,dtype__float32_minibench_sums.jsonl");
+    for name in [
+        "pretrained____home__alice__gpt2,token__hf_Ab12Cd34Ef56Gh78,dtype__float32_mini_sums",
+        "pretrained____home__alice__gpt2,dtype__float16_mini_sums",
+        "pretrained____home__alice__gpt2,token__hf_Ab12Cd34Ef56Gh78_capitals",
+    ] {
+        scratch.copy(&samples, &format!("old/{name}.jsonl"));
+    }
+    let ours = report(&[scratch.path("old")], "");
+    for (benchmark, count) in [("mini_sums", 2), ("capitals", 1)] {
+        let runs = list(&with(&ours["groups"], "benchmark", benchmark)["runs"]);
+        assert_eq!(runs.len(), count);
+        for name in runs.iter().map(|run| run["name"].as_str().unwrap()) {
+            assert!(name.starts_with("gpt2") && !name.contains("alice") && !name.contains("Ab12"), "{name}");
+        }
+    }
+}
+
+#[test]
+fn an_early_run_without_one_of_its_subtasks_is_not_whole() {
+    let scratch = Scratch::new();
+    let run = scratch.copy(&fixture("lm-eval/versions/0.4.2"), "run");
+    fs::remove_file(run.join("pretrained__openai-community__gpt2,dtype__float32_minibench_sums.jsonl")).unwrap();
+    let ours = report(&[run], "");
+    let warnings = |benchmark| with(&ours["groups"], "benchmark", benchmark)["warnings"].to_string();
+    assert_mentions(&warnings("minibench"), "cut short (2 of 3 subtasks, without minibench_sums)");
+    assert!(!warnings("capgen").contains("cut short"));
+    assert_mentions(&ours["problems"], "minibench_sums");
+}
+
+#[test]
+fn run_names_differ_without_user_names_or_windows_folders() {
+    for arguments in [
+        ["pretrained=/home/alice/final", r"pretrained=C:\Users\bobby\final"],
+        [r"pretrained=m,lora_local_path=D:\Users\alice\one", r"pretrained=m,lora_local_path=\\nas\bobby\two"],
+    ] {
+        let scratch = Scratch::new();
+        for (folder, arguments) in ["a", "b"].into_iter().zip(arguments) {
+            write_tasks(&scratch, folder, "acc", &[("sums", &[1.0; 4])], |results| {
+                results["config"]["model_args"] = json!(arguments)
+            });
+        }
+        let ours = report(&[scratch.path("runs")], "");
+        assert_ne!(ours["groups"][0]["runs"][0]["name"], ours["groups"][0]["runs"][1]["name"]);
+        assert_eq!(list(&ours["groups"][0]["runs"]).len(), 2);
+        assert!(["alice", "bobby"].iter().all(|user| !ours.to_string().contains(user)), "{ours}");
+    }
+}

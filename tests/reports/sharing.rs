@@ -403,3 +403,85 @@ proptest! {
         prop_assert!(["groups", "excluded", "problems"].iter().any(|field| !list(&report[field]).is_empty()));
     }
 }
+
+/// Two runs of twelve items, with an id and further cells for each item.
+fn table(scratch: &Scratch, columns: &str, cells: impl Fn(usize) -> String) -> PathBuf {
+    let rows = (0..24).map(|row| format!("m{},{},{}\n", row % 2, row % 5 / 3, cells(row / 2)));
+    scratch.write("table/scores.csv", format!("model,correct,{columns}\n{}", rows.collect::<String>()))
+}
+
+/// Saves the report, holds its figures against the source's, and gives all that the file holds.
+fn saved_alike(path: &Path, address: &str, scratch: &Scratch) -> String {
+    let mut original = engine(&[path]);
+    let file = saved(&mut original, address, scratch);
+    let view = engine(&[&file]).screen(&Address::default()).saved_view.unwrap_or_default().to_string();
+    let figures = |report: Value| {
+        let runs =
+            |group: &Value| list(&group["runs"]).iter().map(|run| json!([run["score"], run["interval"]])).collect();
+        let mut figures: Vec<String> =
+            list(&report["groups"]).iter().map(|group| Value::Array(runs(group)).to_string()).collect();
+        figures.sort();
+        figures
+    };
+    assert_eq!(figures(report(&[&file], &view)), figures(json(&mut original, address)));
+    unpacked(&fs::read(file).unwrap())
+}
+
+#[test]
+fn ids_that_are_paths_or_mail_addresses_stay_behind() {
+    for start in ["/home/alice/", "/lustre/alice/", "~alice/", "C:/Users/alice/", "img:/gpfs/alice/", "alice@corp.com-"]
+    {
+        let scratch = Scratch::new();
+        let path = table(&scratch, "id", |item| format!("{start}{item}.png"));
+        assert!(!saved_alike(&path, "", &scratch).contains("alice"), "{start}");
+    }
+}
+
+#[test]
+fn short_tags_that_are_secrets_paths_or_questions_stay_behind() {
+    let scratch = Scratch::new();
+    let run = write_run(&scratch, "model", &[1.0, 0.0].repeat(10));
+    edit_lines(&samples(&run), |records| {
+        for (item, record) in records.iter_mut().enumerate() {
+            record["doc"] = json!({
+                "db_password": format!("hunter{}", item % 2), "data": format!("/lustre/alice/{}.csv", item % 3),
+                "question": format!("about Annabel {}", item % 4), "topic": format!("社外秘の買収計画を説明せよ{}", item % 5),
+                "level": format!("travels{}", item % 6),
+            });
+        }
+    });
+    let shared = saved_alike(&run, "", &scratch);
+    assert_eq!(
+        ["hunter", "alice", "Annabel", "社外秘", "travels"].map(|word| shared.contains(word)),
+        [false, false, false, false, true]
+    );
+}
+
+#[test]
+fn names_lose_their_paths_and_keys_and_stay_distinct() {
+    let scratch = Scratch::new();
+    let metrics = ["judge /home/alice/a/score", "judge /home/alice/b/score"];
+    let task = format!("sums {KEY}");
+    let run = write_tasks(&scratch, "model", metrics[0], &[(task.as_str(), &[1.0; 20][..])], |_| {});
+    edit_lines(&run.join(format!("samples_{task}_{STAMP}.jsonl")), |records| {
+        for (item, record) in records.iter_mut().enumerate() {
+            (record["metrics"], record[metrics[1]]) = (json!(metrics), json!(item % 2));
+            record["doc"]["in /home/alice/x"] = json!(item % 3);
+        }
+    });
+    for metric in metrics {
+        let shared = saved_alike(&run, &format!("metric={metric}"), &scratch);
+        assert!(!shared.contains("alice") && !shared.contains(KEY), "{shared}");
+    }
+}
+
+#[test]
+fn a_billed_model_is_known_by_its_last_part() {
+    let scratch = Scratch::new();
+    let run = scratch.copy(&fixture("coder-eval/0.12.16-all-errors-suite"), "run");
+    for (_, file) in files(&run).filter(|(name, _)| name.ends_with("task.json")) {
+        edit_json(&file, |task| task["model_used"] = json!("/home/alice/models/qwen"));
+    }
+    let shared = saved_alike(&run, "", &scratch);
+    assert!(shared.contains("qwen") && !shared.contains("alice"));
+}

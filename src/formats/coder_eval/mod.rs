@@ -260,7 +260,7 @@ impl Variant {
             .collect_vec();
         if let [model] = models[..] {
             naming::set_model(&mut about, model);
-            about.details.billed_as = vec![model.clone()];
+            about.details.billed_as = vec![naming::without_folders(model).to_owned()];
         } else if !models.is_empty() {
             about.settings.push(Setting::new("models", models.iter().map(|model| file_name(model)).join(", ")));
         }

@@ -74,12 +74,25 @@ impl Reader for Helm {
             let unneeded = UNNEEDED.iter().filter_map(|name| tree.beside(&file, name)).map(|file| file.id).collect();
             Reading { unneeded, ..Reading::new(ids, |context| read(context, spec, files)) }
         };
-        found.into_iter().map(reading).chain([summaries]).collect()
+        // `stats.json` alone is too common a name to be taken for HELM's.
+        let orphans =
+            survey.unclaimed().filter(|file| READ[1..].contains(&file.name()) && tree.beside(file, SPEC).is_none());
+        let orphans = orphans.unique_by(|file| file.folder().to_owned()).map(|file| without_spec(file, tree));
+        found.into_iter().map(reading).chain(orphans).chain([summaries]).collect()
     }
 
     fn describe(record: &Record, text: &mut TrialText) {
         requests::describe(record, text);
     }
+}
+
+fn without_spec(file: &File, tree: &Tree) -> Reading {
+    let (path, parts) = (file.path.clone(), READ.iter().chain(&UNNEEDED).filter_map(|name| tree.beside(file, name)));
+    let report = |context: Context| async move {
+        context
+            .problem(&path, format!("It is part of a HELM run whose {SPEC} is missing. Add the run's whole folder."));
+    };
+    Reading { unneeded: parts.map(|part| part.id).collect(), ..Reading::new([file.id], report) }
 }
 
 async fn read(context: Context, spec: Spec, [totals, instances, requests]: [Option<File>; 3]) {

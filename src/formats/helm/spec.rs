@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::files::file_name;
 use crate::files::json::Json;
 use crate::formats::naming::{self, SAMPLING};
 use crate::run::{About, Setting};
@@ -40,6 +39,6 @@ fn benchmark(run_name: &str) -> String {
     let (scenario, arguments) = run_name.split_once(':').unwrap_or((run_name, ""));
     let arguments = arguments.split(',').filter_map(|argument| argument.split_once('='));
     let own = arguments.filter(|(name, _)| !["model", "model_deployment"].contains(name));
-    let own = own.map(|(name, value)| format!("{name}={}", file_name(value))).join(",");
+    let own = own.map(|(name, value)| format!("{name}={}", naming::last_part(value))).join(",");
     if own.is_empty() { scenario.to_owned() } else { format!("{scenario}:{own}") }
 }

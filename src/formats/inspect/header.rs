@@ -21,6 +21,8 @@ pub struct Header {
     pub figures: Vec<Figure>,
     /// The reducer that is meant where none is named.
     pub reducer: String,
+    /// The fewest trials that a whole log holds, or 0 if it does not say.
+    pub trials: usize,
 }
 
 /// One of the log's own results.
@@ -64,7 +66,10 @@ impl Header {
         let (eval, results) = (log.get("eval").object().unwrap_or_default(), log.get("results"));
         let config = eval.get("config");
         let reducer = config.get("epochs_reducer").items().exactly_one().map_or(MEAN.to_owned(), Json::display);
-        let mut about = About { benchmark: eval.get("task").display(), ..About::default() };
+        // A task outside a package can be named `path/file.py@task`.
+        let task = eval.get("task").display();
+        let task = if task.contains('@') { naming::last_part(&task) } else { naming::without_folders(&task) };
+        let mut about = About { benchmark: task.to_owned(), ..About::default() };
         naming::set_model(&mut about, &eval.get("model").display());
         about.date = naming::date(&eval.get("created").display());
         // `inspect score` keeps the ids of the log that it scores again.
@@ -88,7 +93,10 @@ impl Header {
         let mut metrics = results.get("scores").items().flat_map(|score| score.get("metrics").fields());
         about.cluster = metrics.find_map(|(_, metric)| metric.get("params").get("cluster").string());
         add_settings(&mut about, &eval, log.get("plan"));
-        Self { about, figures: figures(results, &reducer), reducer }
+        // Early stopping skips trials on purpose.
+        let trials = if results.get("early_stopping").is_object() { "completed_samples" } else { "total_samples" };
+        let trials = results.get(trials).whole().unwrap_or(0) as usize;
+        Self { about, figures: figures(results, &reducer), reducer, trials }
     }
 
     /// Without the figures that need the reductions.

@@ -168,5 +168,8 @@ pub fn run(header: &Header, records: &Records, reductions: &Reductions) -> Run {
     if run.shortfall() != run.about.cut_short {
         run.about.warnings.extend(run.about.cut_short.iter().map(|cause| format!("The run did not finish: {cause}.")));
     }
+    if run.shortfall().is_none() && (1..header.trials).contains(&run.rows.len()) {
+        run.about.cut_short = Some(format!("{} of {} trials", run.rows.len(), header.trials));
+    }
     run
 }

@@ -16,8 +16,9 @@ use super::{Context, JobKind, Probe, Reader, Reading, Record, Survey, naming};
 use crate::files::json::{Json, fingerprint};
 use crate::files::lines::Stretch;
 use crate::files::{File, Result, Tree, file_name};
+use crate::run::secrets::{names_secret, without_keys};
 use crate::run::text::TrialText;
-use crate::run::{About, Rows};
+use crate::run::{About, Rows, Setting};
 use records::{Dialect, ReadRecords};
 use results::Results;
 use tasks::{Task, Tasks};
@@ -71,7 +72,8 @@ impl Reader for LmEval {
                 Some(((_, task), index)) => invocations[index].samples.push((task, file)),
                 None => {
                     let key = (file.folder().to_owned(), stamp(&file).unwrap_or(file.stem()).to_owned());
-                    orphans.entry(key).or_default().push((stamped_task(&file).unwrap_or(file.stem()).to_owned(), file));
+                    let task = stamped_task(&file).unwrap_or_else(|| unstamped_task(file.stem(), &invocations));
+                    orphans.entry(key).or_default().push((task.to_owned(), file));
                 }
             }
         }
@@ -96,6 +98,23 @@ fn stamp(file: &File) -> Option<&str> {
 fn stamped_task(file: &File) -> Option<&str> {
     let rest = file.name().strip_prefix("samples_").filter(|_| file.has_extension(&["jsonl", "json"]))?;
     rest[..rest.rfind(stamp(file)?)?].strip_suffix('_')
+}
+
+/// The task in 0.4.2's `<model_args>_<task>`, where `=` and `/` are `__`. The arguments can hold paths and keys, and
+/// nothing marks their end, so unless another run has the task this errs towards too little of it.
+fn unstamped_task<'a>(stem: &'a str, others: &[Invocation]) -> &'a str {
+    let Some((before, tail)) = stem.rsplit_once("__") else { return stem.trim_start_matches('_') };
+    let mut endings = tail.match_indices('_').map(|(at, _)| &tail[at + 1..]);
+    let known = endings.clone().find(|task| others.iter().any(|other| other.results.tasks.get(task).is_some()));
+    let argument = before.rsplit(',').next().unwrap_or(before);
+    let ends_in_key = names_secret(argument.split("__").next().unwrap_or(argument)) || without_keys(tail) != tail;
+    known.or_else(|| if ends_in_key { endings.last() } else { endings.next() }).unwrap_or(tail)
+}
+
+/// The model among the arguments in such a name.
+fn unstamped_model(arguments: &str) -> Option<String> {
+    let value = |name: &str| arguments.split(',').find_map(|argument| argument.strip_prefix(name)?.strip_prefix("__"));
+    tasks::MODEL_ARGUMENTS.into_iter().find_map(value).map(|model| model.trim_end_matches('_').replace("__", "/"))
 }
 
 /// One call of lm-eval.
@@ -128,14 +147,19 @@ impl Invocation {
         Some((looseness, task.to_owned()))
     }
 
-    /// Samples name neither their model nor their group. The folder and the other results files stand in.
+    /// Samples name neither their model nor their group. Their path and the other results files stand in.
     fn of_samples(samples: Vec<(String, File)>, others: &[Self]) -> Self {
-        let first = &samples[0].1;
+        let (first_task, first) = &samples[0];
         let mut about = About { date: stamp(first).and_then(stamp_date), ..About::default() };
-        match file_name(first.folder()) {
-            "" => about.name = Some(stamp(first).unwrap_or(first.stem()).to_owned()),
-            folder => naming::set_model(&mut about, &folder.replace("__", "/")),
+        let arguments = first.stem().strip_suffix(first_task.as_str()).filter(|rest| rest.contains("__"));
+        match (arguments.and_then(unstamped_model), file_name(first.folder())) {
+            (Some(model), _) => naming::set_model(&mut about, &model),
+            (None, "") => about.name = Some(stamp(first).unwrap_or(first_task).to_owned()),
+            (None, folder) => naming::set_model(&mut about, &folder.replace("__", "/")),
         }
+        // Otherwise the file's name would be used to tell two runs apart.
+        let hash = arguments.map(|arguments| naming::brief_hash(fingerprint(arguments.as_bytes())));
+        about.variant.extend(hash.map(|hash| Setting::new("arguments", hash)));
         about.fingerprint = fingerprint(
             samples.iter().map(|(_, file)| format!("{} {}", file.name(), file.size)).collect::<String>().as_bytes(),
         );
@@ -191,7 +215,7 @@ impl Invocation {
             }
         }
         let runs = results.tasks.runs(&about, &rows, &damaged);
-        for run in runs.iter().filter(|run| run.about.cut_short.is_none()) {
+        for run in runs.iter().filter(|run| run.about.cut_short.as_deref() != Some(tasks::UNREADABLE)) {
             if let Some(shortfall) = run.shortfall() {
                 context.problem(
                     &about.path,

@@ -35,7 +35,7 @@ impl Results {
         let arguments = tasks::model_arguments(config.get("model_args"));
         let argument = |name: &str| arguments.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone());
         // Without a model among its arguments lm-eval invents a name, which differs from run to run.
-        let named = ["peft", "delta", "pretrained", "model", "path", "engine"].into_iter().find_map(argument);
+        let named = tasks::MODEL_ARGUMENTS.into_iter().find_map(argument);
         naming::set_model(
             &mut about,
             &named.or_else(|| top.get("model_name").string()).unwrap_or_else(|| config.get("model").display()),

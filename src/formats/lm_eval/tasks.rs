@@ -6,13 +6,16 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::records::{LOG_LIKELIHOOD, PASSAGE, metric_name, task_of};
-use crate::files::file_name;
 use crate::files::json::Json;
-use crate::formats::naming::short_hash;
+use crate::formats::naming::{last_part, short_hash};
 use crate::run::{About, Aggregate, Metric, Named, Rows, Run, SUBTASK, Setting, Subtask};
 
 /// Whatever runs lm-eval's evaluator numbers and hashes its items alike.
 pub const FAMILY: &str = "lm-eval";
+
+/// Those that name the model, in order of preference.
+pub const MODEL_ARGUMENTS: [&str; 6] = ["peft", "delta", "pretrained", "model", "path", "engine"];
+pub const UNREADABLE: &str = "some of its records are unreadable";
 
 /// In order of preference as the primary metric. Each is a plain mean of item scores.
 const ACCURACIES: [&str; 5] = ["acc", "exact_match", "acc_norm", "acc_bytes", "acc_mutual_info"];
@@ -138,12 +141,25 @@ impl Tasks {
             let mut run = Run::new(about.clone(), if whole { rows } else { &own });
             describe_benchmark(&mut run, &tree, &leaves);
             if leaves.iter().any(|task| damaged.contains(&task.name)) {
-                run.about.cut_short = Some("some of its records are unreadable".to_owned());
+                run.about.cut_short = Some(UNREADABLE.to_owned());
+            } else if !run.rows.is_empty() {
+                let missing = missing_subtasks(&leaves, |task| by_task.contains_key(task));
+                run.about.cut_short = missing.or(run.about.cut_short.take());
             }
             run
         });
         runs.collect()
     }
+}
+
+/// Early versions do not count their items, so only this shows that a whole file is gone.
+fn missing_subtasks(leaves: &[&Task], has_rows: impl Fn(&str) -> bool) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    let missing = leaves.iter().filter(|task| task.planned != Some(0) && !has_rows(&task.name)).collect_vec();
+    let names = missing.iter().take(MOST_NAMED).map(|task| &task.name).join(", ");
+    let more = if missing.len() > MOST_NAMED { " and others" } else { "" };
+    let present = leaves.len() - missing.len();
+    (!missing.is_empty()).then(|| format!("{present} of {} subtasks, without {names}{more}", leaves.len()))
 }
 
 fn describe_benchmark(run: &mut Run, tree: &[(&Task, Option<usize>)], leaves: &[&Task]) {
@@ -254,9 +270,7 @@ pub fn describe_model(about: &mut About, arguments: &[(String, String)]) {
             "dtype" | "quantization" | "load_in_4bit" | "load_in_8bit" | "enable_thinking" => {
                 about.variant.push(Setting::new(key, value))
             }
-            "gguf_file" | "lora_local_path" | "subfolder" => {
-                about.variant.push(Setting::new(key, file_name(value.trim_end_matches('/'))))
-            }
+            "gguf_file" | "lora_local_path" | "subfolder" => about.variant.push(Setting::new(key, last_part(value))),
             "add_bos_token" | "max_length" | "max_model_len" => about.settings.push(Setting::new(key, value)),
             _ => {}
         }

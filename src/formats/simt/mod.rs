@@ -198,7 +198,8 @@ fn run(arm: &Arm, attempts: &[&Attempt], mut absences: Vec<Absence>) -> Run {
         stated.iter().filter(|setting| CIRCUMSTANCES[..2].contains(&setting.name.as_str())).cloned().collect();
     about.details.private.setup = vec![("Experiment".to_owned(), arm.protocol().into_iter().chain(stated).collect())];
     about.details.meanings = METRICS.map(|(name, meaning)| Setting::new(name, meaning)).into();
-    about.details.billed_as = [&arm.model, &arm.harness].into_iter().filter(|name| !name.is_empty()).cloned().collect();
+    let billed = [&arm.model, &arm.harness].into_iter().filter(|name| !name.is_empty());
+    about.details.billed_as = billed.map(|name| super::naming::without_folders(name).to_owned()).collect();
     about.details.absences = absences;
     if rows.is_empty() {
         about.excluded = Some(format!("All its records are only planned ({}).", attempts.len()));

@@ -5,23 +5,13 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Event, HtmlElement, HtmlInputElement};
 
-use crate::formats::FORMATS;
+use crate::formats::RUN_FORMATS;
 use crate::report::number;
 use crate::web::session::{self, Status};
 use crate::web::{assets, input};
 
 const FILES_ID: &str = "add-files";
 const FOLDER_ID: &str = "add-folder";
-
-/// Worked out while compiling, so that no reader is linked into the page.
-const FORMAT_NAMES: [&str; FORMATS.len()] = {
-    let (mut names, mut index) = ([""; FORMATS.len()], 0);
-    while index < names.len() {
-        names[index] = FORMATS[index].name;
-        index += 1;
-    }
-    names
-};
 
 pub fn landing(status: Status) -> AnyView {
     let invitation = || {
@@ -57,7 +47,7 @@ pub fn landing(status: Status) -> AnyView {
                 </div>
                 <div>
                     <dt>"What it reads"</dt>
-                    <dd>"Result folders and logs, loose or in an archive, from: " {FORMAT_NAMES.join(", ")} "."</dd>
+                    <dd>"Result folders and logs, loose or in an archive, from: " {RUN_FORMATS.join(", ")} "."</dd>
                 </div>
                 <div>
                     <dt>"The example"</dt>

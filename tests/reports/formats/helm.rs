@@ -71,3 +71,13 @@ fn every_run_of_the_corpus_gives_its_stats_from_its_items() {
         assert!(checked > 0, "{}", path.display());
     }
 }
+
+#[test]
+fn a_run_without_its_spec_is_a_problem() {
+    let scratch = Scratch::new();
+    let run = scratch.copy(&fixture(WEAK), "run");
+    fs::remove_file(run.join("run_spec.json")).unwrap();
+    let report = report(&[run], "");
+    assert_eq!(list(&report["problems"]).len(), 1);
+    assert_mentions(&report["problems"][0]["message"], "run_spec.json is missing");
+}

@@ -322,3 +322,29 @@ fn keys_and_paths_stay_in_the_log() {
     assert_keeps_secret(&log, &["sk-planted", "/home", "ada/"]);
     assert_mentions(&shown(&mut engine(&[log]), "view=items&item=q000"), "The sample failed with OSError.");
 }
+
+#[test]
+fn a_log_that_lacks_an_epoch_is_not_whole_unless_it_stopped_early() {
+    let scratch = Scratch::new();
+    for early in [false, true] {
+        let log = edited_log(&scratch, "log.json", |log| {
+            log["samples"].as_array_mut().unwrap().retain(|sample| sample["epoch"] == 1);
+            if early {
+                (log["results"]["early_stopping"], log["results"]["completed_samples"]) = (json!({}), json!(10));
+            }
+        });
+        let warnings = report(&[log], "")["groups"][0]["warnings"].to_string();
+        assert_eq!(warnings.contains("cut short (10 of 20 trials)"), !early, "{warnings}");
+    }
+}
+
+#[test]
+fn a_task_is_named_by_its_file_or_its_package() {
+    let scratch = Scratch::new();
+    for (task, name) in
+        [("/home/alice/evals/sums.py@sums", "sums.py@sums"), ("inspect_evals/gsm8k", "inspect_evals/gsm8k")]
+    {
+        let log = edited_log(&scratch, "log.json", |log| log["eval"]["task"] = json!(task));
+        assert_eq!(report(&[log], "")["groups"][0]["benchmark"], name);
+    }
+}

@@ -167,3 +167,17 @@ fn headlines(format: &str) -> Vec<(PathBuf, Value)> {
     };
     roots.filter(|root| root.join("expected").exists()).flat_map(of_root).collect()
 }
+
+#[test]
+fn a_long_file_of_zeros_among_runs_is_damaged() {
+    let scratch = Scratch::new();
+    let runs = scratch.copy(&fixture("harness/tiny/runs"), "runs");
+    scratch.write("runs/zeros.jsonl", vec![0; 519_000]);
+    assert_mentions(&with(&report(&[runs], "")["problems"], "path", "runs/zeros.jsonl")["message"], "not valid JSON");
+}
+
+#[test]
+fn only_formats_that_hold_runs_are_listed() {
+    let listed = ["lm-eval", "plain tables", "prices.json", "language mapping", ""];
+    assert_eq!(listed.map(|name| abreast::formats::RUN_FORMATS.contains(&name)), [true, true, false, false, false]);
+}
