@@ -5,6 +5,9 @@ use itertools::Itertools;
 use super::Study;
 use crate::groups::{Lookup, find};
 
+/// Words that mark a run as the one to compare against.
+const BASELINE_WORDS: [&str; 6] = ["before", "base", "baseline", "old", "main", "control"];
+
 #[derive(Clone, Debug)]
 pub struct Cast {
     pub baseline: usize,
@@ -22,6 +25,7 @@ pub enum Basis {
     Declared,
     FirstLanguage,
     Earlier,
+    NamedLikeOne,
     FirstByName,
     Best,
     Remaining,
@@ -34,6 +38,7 @@ impl Basis {
             Self::Declared => "as the producer declares",
             Self::FirstLanguage => "the language declared first",
             Self::Earlier => "the earlier run",
+            Self::NamedLikeOne => "as its name suggests",
             Self::FirstByName => "the first by name",
             Self::Best => "the best run",
             Self::Remaining => "the only other run",
@@ -85,9 +90,18 @@ fn default_baseline(study: &Study, candidate: Option<usize>) -> (usize, Basis) {
     }
     let default = match about(0).date.zip(about(1).date) {
         Some((first, second)) if first != second => (usize::from(second < first), Basis::Earlier),
-        _ => (0, Basis::FirstByName),
+        _ => named_like_a_baseline(study).map_or((0, Basis::FirstByName), |member| (member, Basis::NamedLikeOne)),
     };
     if Some(default.0) == candidate { (1 - default.0, Basis::Remaining) } else { default }
+}
+
+/// Of two runs, the only one whose name has such a word that the other's lacks.
+fn named_like_a_baseline(study: &Study) -> Option<usize> {
+    let has = |member: usize, word: &str| {
+        study.name(member).split(|letter: char| !letter.is_alphanumeric()).any(|part| part.eq_ignore_ascii_case(word))
+    };
+    let marked = |&member: &usize| BASELINE_WORDS.iter().any(|word| has(member, word) && !has(1 - member, word));
+    study.members().filter(marked).exactly_one().ok()
 }
 
 /// A run that can be paired comes before one that cannot, and no score comes last.

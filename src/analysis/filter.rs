@@ -12,6 +12,7 @@ use super::conduct::Conduct;
 use super::sets::Set;
 use super::{Study, Treatment};
 use crate::groups::Group;
+use crate::run::columns::Labels;
 use crate::run::text::TextSource;
 
 /// The compiled size of a search pattern, which bounds the cost of matching it.
@@ -119,8 +120,7 @@ impl Filter {
         let (mut items, mut remarks) = (items.to_vec(), Vec::new());
         let group = &study.group;
         for (tag, value) in &self.tags {
-            let mut known = [&group.tags().slices, &group.tags().recorded].into_iter().filter_map(|tags| tags.get(tag));
-            match known.find_map(|labels| Some((labels, labels.code_of(value)?))) {
+            match slice(group, tag, value) {
                 Some((labels, code)) => items.retain(|&item| labels.code(item as usize) == Some(code)),
                 None => remarks.push(format!("No item here has {tag} {value}, so that filter is not applied.")),
             }
@@ -177,6 +177,12 @@ impl Filter {
         }
         (items, remarks)
     }
+}
+
+/// A tag's labels and the code of one value among them, if the group has it.
+pub(super) fn slice<'a>(group: &'a Group, tag: &str, value: &str) -> Option<(&'a Labels, usize)> {
+    let mut known = [&group.tags().slices, &group.tags().recorded].into_iter().filter_map(|tags| tags.get(tag));
+    known.find_map(|labels| Some((labels, labels.code_of(value)?)))
 }
 
 type Matcher = Box<dyn Fn(&str) -> bool>;

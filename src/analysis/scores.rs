@@ -21,10 +21,8 @@ pub struct Yardstick {
 impl Yardstick {
     pub(super) fn choose(group: &Group, choices: &Choices, warnings: &mut Vec<String>) -> Self {
         let names = metric_names(group);
-        // `exact_match` means that metric under the first filter.
         let asked = choices.metric.as_deref().and_then(|asked| {
-            let found = names.iter().find(|name| **name == asked || Some(**name) == asked.strip_suffix(",none"));
-            let found = found.or_else(|| names.iter().find(|name| name.split(',').next() == Some(asked)));
+            let found = metric_called(group, asked);
             if found.is_none() {
                 warnings.push(format!(
                     "There is no metric {asked} here, so the primary one is used. There are: {}.",
@@ -33,7 +31,10 @@ impl Yardstick {
             }
             found
         });
-        let name = asked.or(names.first()).copied().unwrap_or_default();
+        let name = asked.or(names.first().copied()).unwrap_or_default();
+        if asked.is_none() {
+            warnings.extend(passed_over(group, name));
+        }
         let declared = || group.members.iter().filter_map(|entry| entry.run.metric(name));
         let values = || {
             group.members.iter().filter_map(|entry| entry.run.rows.scores.get(name)).flat_map(|column| column.values())
@@ -59,6 +60,16 @@ impl Yardstick {
             per_item: declared().any(|metric| metric.per_item),
             binary: values().next().is_some() && values().all(|value| value == 0.0 || value == 1.0),
         }
+    }
+
+    /// Why a margin is no use, if no drop could exceed it.
+    pub fn refuses_margin(&self, margin: f64) -> Option<String> {
+        let (low, high) = self.range.filter(|(low, high)| margin >= high - low)?;
+        Some(format!(
+            "A margin of {margin} would tolerate any drop, since {} runs from {low} to {high}. Give it in those units: 2% of the range is {}.",
+            self.name,
+            (high - low) / 50.0
+        ))
     }
 
     /// Whether each trial has a verdict of its own.
@@ -93,6 +104,30 @@ pub(super) fn metric_names(group: &Group) -> Vec<&str> {
         .collect()
 }
 
+/// The metric that a person means. `exact_match` is that metric under the first filter, and letter case only breaks ties.
+pub(super) fn metric_called<'a>(group: &'a Group, asked: &str) -> Option<&'a str> {
+    let names = metric_names(group);
+    let spellings: [fn(&str, &str) -> bool; 2] = [|a, b| a == b, str::eq_ignore_ascii_case];
+    spellings.into_iter().find_map(|same| {
+        let whole = |name: &&str| same(name, asked) || asked.strip_suffix(",none").is_some_and(|bare| same(name, bare));
+        let unfiltered = |name: &&str| name.split_once(',').is_some_and(|(bare, _)| same(bare, asked));
+        names.iter().copied().find(whole).or_else(|| names.iter().copied().find(unfiltered))
+    })
+}
+
+/// A warning for each metric that is some run's primary one, but not the one in force.
+fn passed_over(group: &Group, used: &str) -> Vec<String> {
+    let primaries = group.members.iter().filter_map(|entry| entry.run.about.metrics.first());
+    let warning = |primary: &str| {
+        let lacking = group.members.iter().filter(|entry| entry.run.metric(primary).is_none());
+        match lacking.map(|entry| &entry.name).join(", ").as_str() {
+            "" => format!("The runs have different primary metrics. {used} is used, and not {primary}."),
+            names => format!("The primary metric {primary} is missing in {names}, so {used} is used."),
+        }
+    };
+    primaries.map(|metric| metric.name.as_str()).unique().filter(|&primary| primary != used).map(warning).collect()
+}
+
 /// One run on one item. With no trials, the run lacks the item.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ItemScore {
@@ -107,6 +142,11 @@ impl ItemScore {
     /// The mean of the scored trials.
     pub fn value(self) -> Option<f64> {
         (self.scored > 0).then_some(self.mean)
+    }
+
+    /// The trials that finished without a score: it is blank, null or NaN, or the metric does not apply.
+    pub fn unscored(self) -> u32 {
+        self.trials - self.scored - self.errors
     }
 
     pub fn is_whole(self) -> bool {

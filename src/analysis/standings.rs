@@ -18,6 +18,8 @@ pub struct Standing {
     pub items: usize,
     /// In trials.
     pub errors: usize,
+    /// Trials that finished without a score.
+    pub unscored: usize,
     /// Why the producer's figure is another, where it is.
     pub discrepancy: Option<&'static str>,
 }
@@ -45,13 +47,15 @@ pub fn standing(study: &Study, member: usize) -> Rc<Standing> {
         let rows = &study.group.run(member).rows;
         let errors =
             items().flat_map(|item| study.group.trials(member, item)).filter(|&row| rows.error(row).is_some()).count();
-        let score = score(study, member);
+        let (score, unscored) = (score(study, member), study.unscored(member));
         let differs = score.zip(study.reported(member)).is_some_and(|(ours, reported)| !reproduces(ours, reported));
         let discrepancy = differs.then(|| match study.treatment() {
             _ if study.is_filtered() || study.group.shared_only => "it is for all items",
             _ if study.group.run(member).shortfall().is_some() => "the files hold only some of the items",
             Treatment::Drop if errors > 0 => "errored trials are left out here",
             Treatment::Worst if errors > 0 => "errored trials score the worst here",
+            Treatment::Drop if unscored > 0 => "trials without a score are left out here",
+            Treatment::Worst if unscored > 0 => "trials without a score count as the worst here",
             _ => "its items do not give that figure",
         });
         Standing {
@@ -60,6 +64,7 @@ pub fn standing(study: &Study, member: usize) -> Rc<Standing> {
             interval: estimate.and_then(|estimate| estimate.interval),
             items: values().count(),
             errors,
+            unscored,
             discrepancy,
         }
     })

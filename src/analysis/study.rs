@@ -5,6 +5,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::cost::Pricing;
 use super::filter::Filter;
 use super::scores::{self, ItemScore, Yardstick};
@@ -84,6 +86,10 @@ impl Study {
                 yardstick.name
             ));
         }
+        if let Some(refusal) = choices.margin.and_then(|margin| yardstick.refuses_margin(margin)) {
+            warnings.push(format!("{refusal} The default is used."));
+            choices.margin = None;
+        }
         let members = 0..group.members.len();
         let scores = members.clone().map(|member| scores::item_scores(&group, member, &yardstick.name));
         let scores = scores
@@ -131,10 +137,37 @@ impl Study {
         let (items, remarks) = study.choices.filter.apply(&study, &study.items);
         study.items = items;
         study.warnings.extend(remarks);
+        let unscored = study.unscored_warnings();
+        study.warnings.extend(unscored);
         if study.choices.filter.selects_by_result() {
             study.warnings.push("These items were picked by their results, so the gaps and verdicts on them say nothing about the runs. They are a selected subset.".to_owned());
         }
         study
+    }
+
+    /// The member's trials that pass the filter and finished without a score.
+    pub fn unscored(&self, member: usize) -> usize {
+        self.items.iter().map(|&item| self.score(member, item as usize).unscored() as usize).sum()
+    }
+
+    fn unscored_warnings(&self) -> Vec<String> {
+        let metric = &self.yardstick.name;
+        let fate = if self.treatment() == Treatment::Worst { "score the worst" } else { "are left out of the score" };
+        let warning = |who: &str, member: usize| {
+            let (unscored, trials) = (self.unscored(member), self.trials(member).count());
+            format!("{who}: Trials with no value of {metric} {fate} ({unscored} of {trials}).")
+        };
+        let affected = self.members().filter(|&member| self.unscored(member) > 0).collect_vec();
+        let alike = |&item: &u32| {
+            self.members()
+                .map(|member| self.score(member, item as usize))
+                .map(|own| (own.trials, own.unscored()))
+                .all_equal()
+        };
+        if affected.len() > 1 && self.items.iter().all(alike) {
+            return vec![warning("Each run", 0) + " They are the same in every run, so it may not apply to them."];
+        }
+        affected.into_iter().map(|member| warning(self.name(member), member)).collect()
     }
 
     pub fn members(&self) -> std::ops::Range<usize> {
@@ -249,10 +282,9 @@ impl Study {
 
 fn clusters(group: &Group, clustering: &Clustering, warnings: &mut Vec<String>) -> Option<Clusters> {
     let declared = || group.members.iter().find_map(|entry| entry.run.about.cluster.as_ref());
-    let has_tag = |tag: &str| group.members.iter().any(|entry| entry.run.rows.tags.contains_key(tag));
     let tag = match clustering {
         Clustering::None => return None,
-        Clustering::By(tag) if has_tag(tag) => tag,
+        Clustering::By(tag) if group.records(tag) => tag,
         Clustering::By(tag) => {
             warnings.push(format!("There is no tag {tag} here to cluster by."));
             declared()?

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use itertools::Itertools;
 use walkdir::WalkDir;
 
-use crate::files::{BlobId, Dropped, Store};
+use crate::files::{BlobId, Dropped, Problem, Store};
 
 #[derive(Clone, Default)]
 pub struct Disk(Arc<RwLock<Vec<Blob>>>);
@@ -28,8 +28,8 @@ impl Disk {
         BlobId(blobs.len() as u32 - 1)
     }
 
-    /// Every file under the paths, named as if the paths had been dropped on the page.
-    pub fn gather(&self, paths: &[PathBuf]) -> Result<Vec<Dropped>, String> {
+    /// Every file under the paths, named as if the paths had been dropped on the page, and the entries that cannot be opened.
+    pub fn gather(&self, paths: &[PathBuf]) -> Result<(Vec<Dropped>, Vec<Problem>), String> {
         let cannot_read =
             |path: &Path, error: &dyn std::fmt::Display| format!("{} cannot be read: {error}.", path.display());
         let real = paths
@@ -45,31 +45,30 @@ impl Disk {
                 .filter(|path| path.components().all(|part| part != Component::ParentDir))
                 .unwrap_or(real.clone())
         };
-        let mut dropped = Vec::new();
+        let (mut dropped, mut problems) = (Vec::new(), Vec::new());
         for ((root, _), name) in roots.iter().zip(distinct_names(&roots.iter().map(|root| spelt(root)).collect_vec())) {
+            let named = |path: &Path| {
+                let below = path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy());
+                std::iter::once(name.as_str().into()).chain(below).join("/")
+            };
             for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
-                let entry = match entry {
-                    Ok(entry) => entry,
-                    // A link to nowhere, or back up the tree, holds nothing that is not read anyway.
-                    Err(error) if error.io_error().is_none_or(|error| error.kind() == io::ErrorKind::NotFound) => {
-                        continue;
-                    }
-                    Err(error) => return Err(cannot_read(root, &error)),
-                };
-                if entry.file_type().is_file() {
-                    let size = entry.metadata().map_err(|error| cannot_read(entry.path(), &error))?.len();
-                    let below = entry
-                        .path()
-                        .strip_prefix(root)
-                        .unwrap_or(entry.path())
-                        .iter()
-                        .map(|part| part.to_string_lossy());
-                    let path = std::iter::once(name.as_str().into()).chain(below).join("/");
-                    dropped.push(Dropped { path, size, blob: self.register(Blob::Path(entry.into_path())) });
+                match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
+                    Ok((metadata, path)) if metadata.is_file() => dropped.push(Dropped {
+                        path: named(&path),
+                        size: metadata.len(),
+                        blob: self.register(Blob::Path(path)),
+                    }),
+                    Ok(_) => {}
+                    // Without a cause it is a link back up the tree, which holds nothing that is not read anyway.
+                    Err(error) => problems.extend(error.io_error().map(|cause| {
+                        let message =
+                            format!("It cannot be opened: {cause}. Restore it, or remove it if it is a dead link.");
+                        Problem::new(&named(error.path().unwrap_or(root)), message)
+                    })),
                 }
             }
         }
-        Ok(dropped)
+        Ok((dropped, problems))
     }
 }
 

@@ -58,7 +58,8 @@ fn read_priced(
     let disk = Disk::default();
     let mut engine = Engine::new(Rc::new(disk.clone()));
     engine.read_as(address);
-    let mut files = disk.gather(paths)?;
+    let (mut files, problems) = disk.gather(paths)?;
+    engine.add_problems(problems);
     if let Some(path) = prices {
         // Last, so that it overrules the lists that are among the paths.
         files.push(price_list(&disk, path)?);
@@ -70,7 +71,7 @@ fn read_priced(
 
 /// The file, under a path that marks it as a price list whatever it is called.
 fn price_list(disk: &Disk, path: &Path) -> Result<Dropped, String> {
-    let file = disk.gather(&[path.to_owned()])?.pop().filter(|_| path.is_file());
+    let file = disk.gather(&[path.to_owned()])?.0.pop().filter(|_| path.is_file());
     let file = file.ok_or_else(|| format!("--prices takes a JSON file, and {} is no file.", path.display()))?;
     Ok(Dropped { path: format!("{}/{}.json", prices::GIVEN, file.path.trim_end_matches(".json")), ..file })
 }
@@ -83,7 +84,8 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
             let tables =
                 || output.iter().flat_map(|folder| Output::ALL.map(|table| (folder.join(table.name()), table)));
             output::check(tables().map(|(path, _)| path), &inputs.all_paths())?;
-            let (mut engine, address) = prepare(&inputs)?;
+            let (mut engine, given) = prepare(&inputs)?;
+            let address = over_saved_view(&mut engine, given);
             let kind = match format {
                 Format::Text => Export::Text,
                 Format::Markdown => Export::Markdown,
@@ -100,6 +102,9 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
             Ok((engine.export(&address, kind)?.bytes, if failed { BAD_INPUT } else { 0 }))
         }
         Command::Pack { inputs, output, with_text } => {
+            if inputs.address().get(key::BENCHMARK).is_some() {
+                return Err("A saved report holds every benchmark that is read, so pack takes no --benchmark. Give it only that benchmark's files.".to_owned());
+            }
             output::check([output.clone()], &inputs.all_paths())?;
             let (mut engine, mut address) = prepare(&inputs)?;
             if engine.progress().phase == Phase::Failed {
@@ -144,6 +149,14 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
             Ok((write(&[summary]).into_bytes(), u8::from(!passed)))
         }
     }
+}
+
+/// The choices that a saved report was saved with hold wherever no option says otherwise.
+fn over_saved_view(engine: &mut Engine, given: Address) -> Address {
+    let Some(saved) = engine.inputs(&given).files.saved_view() else { return given };
+    // Read options are carried out by the time a report is saved.
+    let link = Link::default().clear_under(key::READ);
+    saved.follow(&given.under("").fold(link, |link, (key, value)| link.set(key, value)))
 }
 
 fn prepare(inputs: &arguments::Inputs) -> Result<(Engine, Address), String> {

@@ -9,8 +9,8 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::gate::{FailOn, Gate, Terms};
-use crate::analysis::{Memo, Studies, Study};
-use crate::files::{BlobId, Dropped, Store};
+use crate::analysis::{Memo, Studies};
+use crate::files::{BlobId, Dropped, Problem, Store};
 use crate::formats::saved::{self, Contents, Medium};
 use crate::groups::{Arrangement, Lineup};
 use crate::report::address::Address;
@@ -115,6 +115,11 @@ impl Engine {
         self.intake.add(files);
     }
 
+    /// What belongs to the next drop but could not be opened.
+    pub fn add_problems(&mut self, problems: Vec<Problem>) {
+        self.intake.tree.borrow_mut().problems.extend(problems);
+    }
+
     /// Takes up the address's read options, as every call with an address does.
     pub fn read_as(&mut self, address: &Address) {
         self.intake.set_options(choices::read_options(address));
@@ -157,9 +162,7 @@ impl Engine {
     pub fn export(&mut self, address: &Address, kind: Export) -> Result<Download, String> {
         let inputs = self.inputs(address);
         let (extension, mime, text) = match kind {
-            Export::Json => {
-                ("json", "application/json", serde_json::to_string_pretty(&report(inputs)).unwrap_or_default() + "\n")
-            }
+            Export::Json => ("json", "application/json", report(inputs).printed()),
             Export::Table(output) => {
                 let (name, mime) = (output.name().to_owned(), output.mime().to_owned());
                 return Ok(Download { name, mime, bytes: output.bytes(inputs) });
@@ -224,14 +227,14 @@ impl Engine {
     /// Whether the gate is passed, and its summary. The error says why the address is no basis for one.
     pub fn gate(&mut self, address: &Address, fail_on: FailOn) -> Result<(bool, Card), String> {
         let inputs = self.inputs(address);
-        let studies: Vec<&Study> = inputs.studies.on(address.get(key::BENCHMARK)).collect();
         let terms = Terms {
             baseline: address.get(key::BASELINE).unwrap_or_default(),
             candidate: address.get(key::CANDIDATE),
+            benchmark: address.get(key::BENCHMARK),
             fail_on,
         };
-        let gate = Gate::of(&inputs.studies.lineup, &studies, &inputs.files.problems, &terms)?;
-        Ok((gate.passed(), views::gate::card(inputs, &gate, &studies)))
+        let gate = Gate::of(inputs.studies, &inputs.files.problems, &terms)?;
+        Ok((gate.passed(), views::gate::card(inputs, &gate)))
     }
 
     /// The analyses behind the views, for this address.

@@ -6,6 +6,7 @@ use super::{Piece, pieces, printable, spelled};
 use crate::report::screen::Card;
 use crate::report::table::Table;
 use crate::report::text::{Span, Style, Text};
+use crate::run::secrets::without_keys_or_paths;
 
 pub fn markdown(cards: &[Card]) -> String {
     let card = |card: &Card| {
@@ -43,7 +44,7 @@ fn inline(text: &Text) -> String {
 
 /// Escapes only what could become markup, a mention or a link, so that the source stays readable too.
 fn escaped(text: &str) -> String {
-    let text = printable(text);
+    let text = printable(&without_keys_or_paths(text));
     let characters = text.chars().collect_vec();
     let has_link = text.contains("](") || text.contains("][") || text.contains("]:");
     let mut out = String::with_capacity(text.len());

@@ -7,6 +7,7 @@ use super::{Piece, pieces, spelled};
 use crate::report::screen::Card;
 use crate::report::table::Table;
 use crate::report::text::Text;
+use crate::run::secrets::without_keys_or_paths;
 
 pub fn terminal(cards: &[Card]) -> String {
     let card = |card: &Card| {
@@ -35,7 +36,7 @@ pub fn printable(text: &str) -> String {
 }
 
 fn line(text: &Text) -> String {
-    printable(&text.to_string())
+    printable(&without_keys_or_paths(&text.to_string()))
 }
 
 fn table(table: &Table) -> String {

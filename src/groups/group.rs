@@ -36,6 +36,7 @@ pub struct Group {
     pub warnings: Vec<String>,
     /// Where the members are one model in several languages.
     pub translations: Option<Translations>,
+    overruled: Vec<String>,
     /// For each member, its own number for each of the group's items.
     places: Vec<Vec<u32>>,
     tags: OnceCell<Tags>,
@@ -64,6 +65,7 @@ impl Group {
             evidence: Evidence::default(),
             warnings: Vec::new(),
             translations: None,
+            overruled: overruled.to_vec(),
             places,
             tags: OnceCell::new(),
         };
@@ -96,11 +98,23 @@ impl Group {
             evidence: Evidence { in_all: translations.matched(), ..Evidence::default() },
             warnings,
             translations: Some(translations),
+            overruled: Vec::new(),
             places,
             tags: OnceCell::new(),
         };
         group.warnings.extend(group.cautions());
         group
+    }
+
+    /// A joined group as it would be with these members alone, who may share more items than all do.
+    pub fn only(&self, members: &[usize]) -> Self {
+        let members = members.iter().map(|&member| self.members[member].clone()).collect();
+        Self::new(self.label.clone(), members, self.split.clone(), &self.overruled)
+    }
+
+    /// Whether any run's files hold the tag.
+    pub fn records(&self, tag: &str) -> bool {
+        self.members.iter().any(|entry| entry.run.rows.tags.contains_key(tag))
     }
 
     pub fn items(&self) -> usize {

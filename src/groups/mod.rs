@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 pub use group::{Group, Split};
-pub use names::{Lookup, find};
+pub use names::{Lookup, extends, find};
 pub use pairing::Evidence;
 
 use crate::run::mapping::Mapping;

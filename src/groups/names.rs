@@ -31,6 +31,12 @@ impl Source<'_> {
     }
 }
 
+/// Whether `name` is `shorter` with more that tells it apart: `m (a)` of `m`, and `m (a, b)` of `m (a)`.
+pub fn extends(name: &str, shorter: &str) -> bool {
+    let goes_on = |start: &str, with: &str| name.strip_prefix(start).is_some_and(|rest| rest.starts_with(with));
+    goes_on(shorter, " (") || shorter.strip_suffix(')').is_some_and(|open| goes_on(open, ", "))
+}
+
 /// Sources of one model on different benchmarks keep one name, and so stand in one row of the benchmarks table.
 pub(super) fn assign(entries: &mut [Entry], chosen: &BTreeMap<String, String>) {
     let by_id: BTreeMap<String, Vec<&About>> =
@@ -70,7 +76,7 @@ pub(super) fn assign(entries: &mut [Entry], chosen: &BTreeMap<String, String>) {
         })
     };
     for up in 0..deepest {
-        distinguish(&mut sources, Among::Rivals, |about| {
+        distinguish(&mut sources, Among::RivalsAndNeighbours, |about| {
             about.path.rsplit('/').skip(usize::from(is_file(&about.path))).nth(up).map(str::to_owned)
         });
     }
@@ -105,6 +111,8 @@ enum Among {
     Namesakes,
     /// Those of them that meet on a benchmark.
     Rivals,
+    /// As `Rivals`, and a namesake with the same fact takes it too: all of a model's runs in one folder are one system.
+    RivalsAndNeighbours,
 }
 
 /// Adds a fact to the names of sources that share a name and differ in it.
@@ -135,12 +143,18 @@ fn distinguish(sources: &mut [Source], among: Among, fact: impl Fn(&About) -> Op
             .flat_map(|(_, facts)| facts)
             .map(|(&benchmark, fact)| (scope(benchmark), fact))
             .into_group_map();
-        for (index, facts) in &facts {
+        let suffixes = facts.iter().map(|(index, facts)| {
             let telling = facts.iter().filter(|&(&benchmark, _)| !by_scope[scope(benchmark)].iter().all_equal());
-            let source = &mut sources[*index];
-            let suffix = telling
+            telling
                 .filter_map(|(_, fact)| fact.clone())
-                .find(|fact| !fact.is_empty() && !fact.eq_ignore_ascii_case(&source.base));
+                .find(|fact| !fact.is_empty() && !fact.eq_ignore_ascii_case(&sources[*index].base))
+        });
+        let suffixes = suffixes.collect_vec();
+        let given: BTreeSet<&String> =
+            suffixes.iter().flatten().filter(|_| among == Among::RivalsAndNeighbours).collect();
+        for (&index, suffix) in namesakes.iter().zip(&suffixes) {
+            let source = &mut sources[index];
+            let suffix = suffix.clone().or_else(|| fact(source.runs[0]).filter(|fact| given.contains(fact)));
             source.suffixes.extend(suffix);
         }
     }

@@ -1,6 +1,7 @@
 //! The JSON report, which outside scripts rely on. Scores are in the metric's own units, and unknown is `null`.
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::choices::Roles;
 use super::diagnosis::Diagnosis;
@@ -11,6 +12,7 @@ use crate::analysis::comparison::{Comparison, Tolerance, Verdict, against_baseli
 use crate::analysis::depth::{self, Averaging};
 use crate::analysis::{Studies, Study, standings};
 use crate::files::Problem;
+use crate::run::secrets::without_keys_or_paths;
 use crate::stats::interval::METHOD_VERSION;
 
 #[derive(Serialize)]
@@ -62,6 +64,7 @@ struct Run {
     format: String,
     items: Option<usize>,
     errors: usize,
+    unscored: usize,
     score: Option<f64>,
     interval: Option<(f64, f64)>,
     reported: Option<f64>,
@@ -118,6 +121,36 @@ impl Report {
             problems: problems.to_vec(),
         }
     }
+
+    /// As text that is fit to leave this device.
+    pub fn printed(&self) -> String {
+        let mut report = serde_json::to_value(self).unwrap_or_default();
+        mask(&mut report);
+        format!("{report:#}\n")
+    }
+}
+
+/// A `path` starts at what the reader gave, and scripts find runs by it.
+fn mask(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = without_keys_or_paths(text),
+        Value::Array(values) => values.iter_mut().for_each(mask),
+        Value::Object(fields) => {
+            fields.iter_mut().filter(|(name, _)| *name != "path").for_each(|(_, value)| mask(value))
+        }
+        _ => {}
+    }
+}
+
+/// Names that differ only in what is masked are numbered, so that they stay unique.
+fn masked_names(study: &Study) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    for member in study.members() {
+        let name = without_keys_or_paths(study.name(member));
+        let mut numbered = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name} #{number}")));
+        names.push(numbered.find(|name| !names.contains(name)).unwrap_or_default());
+    }
+    names
 }
 
 /// All that a reader of a group's figures should know first.
@@ -129,6 +162,7 @@ pub fn warnings(study: &Study, cast: &Cast) -> Vec<String> {
 fn group(study: &Study, roles: &Roles) -> Group {
     let cast = roles.cast(study);
     let ranks = standings::ranks(study);
+    let names = masked_names(study);
     let comparisons = against_baseline(study, &cast);
     let wanted =
         comparisons.iter().filter(|comparison| !cast.candidate_chosen || comparison.candidate == cast.candidate);
@@ -144,25 +178,29 @@ fn group(study: &Study, roles: &Roles) -> Group {
         weighted: study.weights.is_some(),
         cluster: study.clusters.as_ref().map(|clusters| clusters.tag.clone()),
         margin: study.margin(),
-        baseline: study.name(cast.baseline).to_owned(),
+        baseline: names[cast.baseline].clone(),
         warnings: warnings(study, &cast).into_iter().chain(depth::cautions(study)).collect(),
-        runs: study.members().map(|member| run(study, member, ranks[member], roles.averaging)).collect(),
-        comparisons: wanted.map(|comparison| compared(study, &cast, comparison)).collect(),
+        runs: study
+            .members()
+            .map(|member| run(study, member, &names[member], ranks[member], roles.averaging))
+            .collect(),
+        comparisons: wanted.map(|comparison| compared(&names, &cast, comparison)).collect(),
         pairing: Pairing::of(&study.group),
         buckets: buckets(study, cast.baseline),
     }
 }
 
-fn run(study: &Study, member: usize, rank: Option<(usize, usize)>, averaging: Averaging) -> Run {
+fn run(study: &Study, member: usize, name: &str, rank: Option<(usize, usize)>, averaging: Averaging) -> Run {
     let about = &study.group.run(member).about;
     let standing = standings::standing(study, member);
     Run {
-        name: study.name(member).to_owned(),
+        name: name.to_owned(),
         model: about.model.clone(),
         path: about.path.clone(),
         format: about.format.clone(),
         items: (study.group.run(member).items() > 0).then(|| study.held_by(member)),
         errors: standing.errors,
+        unscored: standing.unscored,
         score: standing.score,
         interval: standing.interval,
         reported: study.reported(member),
@@ -186,11 +224,11 @@ fn curve(curve: &depth::Curve) -> Curve {
     }
 }
 
-fn compared(study: &Study, cast: &Cast, comparison: &Comparison) -> Compared {
+fn compared(names: &[String], cast: &Cast, comparison: &Comparison) -> Compared {
     let paired = &comparison.contrast.shown;
     Compared {
-        baseline: study.name(cast.baseline).to_owned(),
-        candidate: study.name(comparison.candidate).to_owned(),
+        baseline: names[cast.baseline].clone(),
+        candidate: names[comparison.candidate].clone(),
         items: paired.items,
         units: paired.units,
         difference: paired.difference,

@@ -1,10 +1,11 @@
 //! The release decision, written for a pull request.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 
 use super::wording::{self, Units};
 use super::{Inputs, View, compare};
-use crate::analysis::Study;
 use crate::analysis::comparison::Tolerance;
 use crate::analysis::gate::{Check, Gate};
 use crate::report::number::{count, counted};
@@ -12,7 +13,7 @@ use crate::report::screen::{Block, Card};
 use crate::report::table::{Cell, Column, Table};
 use crate::report::text::{Ink, plain, strong};
 
-pub fn card(inputs: Inputs, gate: &Gate, studies: &[&Study]) -> Card {
+pub fn card(inputs: Inputs, gate: &Gate) -> Card {
     let failed = gate.checks.iter().filter(|check| !check.passed).count();
     let checks = counted(gate.checks.len(), "check");
     let title = match failed {
@@ -20,19 +21,20 @@ pub fn card(inputs: Inputs, gate: &Gate, studies: &[&Study]) -> Card {
             format!("Gate failed: there is no candidate, so {} was never compared.", gate.baseline)
         }
         0 if gate.passed() => format!("Gate passed: {checks} against {}.", gate.baseline),
-        0 => "Gate failed: some files could not be read, and may hold a candidate.".to_owned(),
+        0 => "Gate failed: some files could not be read, and may hold a run of the baseline or of a candidate."
+            .to_owned(),
         _ => format!("Gate failed: {} of {checks} against {}.", count(failed), gate.baseline),
     };
     let mut columns = Vec::from(["Candidate", "Benchmark", "Gate", "Tolerance"].map(Column::words));
     columns.extend([Column::numbers("Difference"), Column::words("Verdict")]);
     columns.extend(["Items", "Better", "Worse"].map(Column::numbers));
     let mut blocks: Vec<Block> = (!gate.checks.is_empty())
-        .then(|| Block::Table(Table::new("Checks", columns, gate.checks.iter().map(|check| row(check, studies)))))
+        .then(|| Block::Table(Table::new("Checks", columns, gate.checks.iter().map(row))))
         .into_iter()
         .collect();
     blocks.extend(gate.checks.iter().map(|check| {
         let why = match &check.outcome {
-            Ok((study, comparison)) => compare::tolerance_sentence(&View::new(inputs, studies[*study]), comparison),
+            Ok((study, comparison)) => compare::tolerance_sentence(&View::new(inputs, study), comparison),
             Err(reason) => strong("Never compared. ") + reason.as_str(),
         };
         Block::Paragraph(plain(format!("{} on {}: ", check.candidate, check.benchmark)) + why)
@@ -41,9 +43,8 @@ pub fn card(inputs: Inputs, gate: &Gate, studies: &[&Study]) -> Card {
         .checks
         .iter()
         .filter_map(|check| check.outcome.as_ref().ok())
-        .map(|&(study, _)| study)
-        .unique()
-        .map(|study| studies[study]);
+        .map(|(study, _)| study)
+        .unique_by(|study| Rc::as_ptr(study));
     let cautions = used.flat_map(|study| {
         study
             .group
@@ -53,11 +54,11 @@ pub fn card(inputs: Inputs, gate: &Gate, studies: &[&Study]) -> Card {
             .map(|warning| format!("{}: {warning}", study.group.benchmark))
     });
     let problems = inputs.files.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.message));
-    blocks.extend(wording::warnings(cautions.chain(problems)));
+    blocks.extend(wording::warnings(cautions.unique().chain(problems)));
     Card::lead(title, blocks)
 }
 
-fn row(check: &Check, studies: &[&Study]) -> Vec<Cell> {
+fn row(check: &Check) -> Vec<Cell> {
     let result = if check.passed { strong("pass").ink(Ink::Good) } else { strong("FAIL").ink(Ink::Bad) };
     let mut row: Vec<Cell> = vec![check.candidate.as_str().into(), check.benchmark.as_str().into(), result.into()];
     let Ok((study, comparison)) = &check.outcome else {
@@ -65,7 +66,7 @@ fn row(check: &Check, studies: &[&Study]) -> Vec<Cell> {
         row.resize(9, Cell::default());
         return row;
     };
-    let (study, paired) = (studies[*study], &comparison.contrast.shown);
+    let paired = &comparison.contrast.shown;
     let units = Units::of(study);
     let tolerance = match comparison.tolerance {
         Tolerance::Met => "met",

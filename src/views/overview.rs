@@ -114,10 +114,14 @@ fn rank((best, worst): (usize, usize)) -> Cell {
 fn score(view: &View, standing: &Standing) -> Cell {
     let mut cell = view.units.score_cell(standing.score);
     cell.text = cell.text.style(Style::Strong);
-    match standing.discrepancy.zip(view.study.reported(standing.member)) {
-        Some((why, reported)) => cell.detail(muted(format!("reported {}", view.units.score(reported))).hint(why)),
-        None => cell,
-    }
+    let unscored = (standing.unscored > 0).then(|| {
+        muted(format!("{} unscored", count(standing.unscored)))
+            .hint("Trials that finished without a value of this metric")
+    });
+    let reported = standing.discrepancy.zip(view.study.reported(standing.member));
+    let reported = reported.map(|(why, reported)| muted(format!("reported {}", view.units.score(reported))).hint(why));
+    let remarks = unscored.into_iter().chain(reported).reduce(|first, second| first + muted(", ") + second);
+    cell.detail(remarks.unwrap_or_default())
 }
 
 fn against(view: &View, comparison: Option<&Comparison>) -> [Cell; 4] {

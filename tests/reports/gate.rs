@@ -65,7 +65,7 @@ fn a_candidate_that_was_never_compared_fails_however_lenient_the_terms() {
     for (words, spoil) in spoilers {
         let scratch = release();
         spoil(&scratch);
-        let (code, summary) = gate(&scratch, &["--margin", "1", "--errors", "drop", "--fail-on", "worse"]);
+        let (code, summary) = gate(&scratch, &["--margin", "0.99", "--errors", "drop", "--fail-on", "worse"]);
         assert_eq!(code, 1, "{words}: {summary}");
         assert_mentions(&summary, words);
         assert_mentions(&summary, "never compared");
@@ -73,7 +73,7 @@ fn a_candidate_that_was_never_compared_fails_however_lenient_the_terms() {
 }
 
 #[test]
-fn an_unreadable_file_fails_the_gate_unless_the_candidate_is_named() {
+fn an_unreadable_file_fails_the_gate_even_if_the_candidate_is_named() {
     let scratch = release();
     scratch.write("runs/third/results.json", "{\"manifest\": {\"model_id\": \"third\", ");
     assert_eq!(
@@ -82,7 +82,7 @@ fn an_unreadable_file_fails_the_gate_unless_the_candidate_is_named() {
             gate(&scratch, &["--candidate", "new"]).0,
             gate(&scratch, &["--candidate", "absent"]).0
         ],
-        [1, 0, 1]
+        [1, 1, 1]
     );
 }
 

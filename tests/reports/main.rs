@@ -13,6 +13,7 @@ mod evalmetry;
 mod evalrx;
 mod formats;
 mod gate;
+mod gate_holes;
 mod generations;
 mod harness;
 mod intake;
