@@ -1,87 +1,12 @@
 // `./dev bench [--seed N] [SUITE...]`: abreast beside its baselines, on synthetic runs, all measured in this one run.
 
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { parseArgs } from "node:util";
-import { inBrowser, timeDrop, timePlainWorker, timeRedraw } from "./page.js";
-
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { seed: { type: "string", default: "1" } } });
-const { BENCH_DATA = tmpdir(), BENCH_TOOLS = "" } = process.env;
-const [python, evalmetry] = ["python", "evalmetry"].map((name) => join(BENCH_TOOLS, name));
-const REPEATS = 3;
-
-/**
- * The path of an input, which is made once for each name and seed.
- * @param {string} name
- * @param {(path: string) => void} make
- */
-function input(name, make) {
-  const path = join(BENCH_DATA, `seed-${values.seed}-${name}`);
-  if (!existsSync(path)) {
-    const unfinished = join(mkdtempSync(join(BENCH_DATA, "unfinished-")), name);
-    make(unfinished);
-    renameSync(unfinished, path);
-  }
-  return path;
-}
-
-/** @type {(runs: number) => string} */
-const evalmetryRuns = (runs) =>
-  input(`evalmetry-${runs}`, (path) => execFileSync(python, ["bench/make_evalmetry_runs.py", path, "--runs", `${runs}`, "--seed", values.seed]));
-
-/** @type {(kind: string, runs: number, items: number) => string} */
-const otherRuns = (kind, runs, items) =>
-  input(`${kind}-${runs}-${items}`, (path) => execFileSync(python, ["bench/make_other_runs.py", kind, path, `${runs}`, `${items}`, values.seed]));
-
-/**
- * Seconds and peak bytes of a command.
- * @param {...string} command
- */
-function timeCommand(...command) {
-  const start = performance.now();
-  const { status, stderr } = spawnSync("time", ["--format", "%M", ...command], { encoding: "utf8", stdio: ["ignore", "ignore", "pipe"] });
-  if (status !== 0) throw new Error(`${command.join(" ")} failed: ${stderr}`);
-  return { seconds: (performance.now() - start) / 1000, memory: Number(stderr.trim().split("\n").at(-1)) * 1024 };
-}
-
-/** @type {(numbers: number[]) => number} */
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
-
-/**
- * The median of each figure over a few tries.
- * @template {Record<string, number>} T
- * @param {() => T | Promise<T>} measure
- * @returns {Promise<T>}
- */
-async function typical(measure, repeats = REPEATS) {
-  /** @type {T[]} */
-  const tries = [];
-  while (tries.length < repeats) tries.push(await measure());
-  return /** @type {T} */ (Object.fromEntries(Object.keys(tries[0]).map((key) => [key, median(tries.map((one) => one[key]))])));
-}
-
-/** @type {(path: string, repeats?: number) => Promise<Awaited<ReturnType<typeof timeDrop>> & { memory: number }>} */
-const inPage = (path, repeats) => typical(() => inBrowser((page) => timeDrop(page, path)), repeats);
-/** @type {(path: string) => Promise<ReturnType<typeof timeCommand>>} */
-const onCommandLine = (path) => typical(() => timeCommand("target/release/abreast", "report", path, "--format", "json"));
-const scipyInterval = () => Number(execFileSync(python, ["bench/scipy_interval.py"]));
-
-/**
- * Prints a row of a Markdown table.
- * @param {string} work
- * @param {number} ours
- * @param {[string, number]} [baseline]
- * @param {(value: number) => string} [write]
- */
-function row(work, ours, baseline, write = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`)) {
-  const beside = baseline ? `${baseline[0]}: ${write(baseline[1])} | ${(baseline[1] / ours).toFixed(1)}x` : " | ";
-  console.log(`| ${work} | ${write(ours)} | ${beside} |`);
-}
-
-/** @type {(bytes: number) => string} */
-const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
+import { evalmetry, evalmetryRuns, input, inPage, inspect, megabytes, onCommandLine, otherRuns, positionals, python } from "./measure.js";
+import { row, scipyInterval, timeCommand, typical, values } from "./measure.js";
+import { inBrowser, linkLength, timeDrop, timeInspectViewer, timePlainWorker, timeRedraw } from "./page.js";
 
 /** @type {Record<string, () => Promise<void>>} */
 const SUITES = {
@@ -105,6 +30,7 @@ const SUITES = {
       "New baseline, slices included": "view=compare&baseline=model-1",
       "New filter, slices included": "view=compare&baseline=model-1&filter.tag.answer=2",
       "Open Items": "view=items",
+      "Open an item with its lens grid": "view=items&item=synthmmlu_subject_07%235",
       "Open Calibration": "view=calibration",
       "Open Depth": "view=depth",
       "Open Benchmarks": "view=benchmarks",
@@ -139,6 +65,39 @@ const SUITES = {
       row(`${name}, peak memory`, page.memory, undefined, megabytes);
       row(`${name}, abreast report`, (await onCommandLine(path)).seconds);
     }
+  },
+  async inspect() {
+    const logs = input("inspect", (path) => execFileSync(python, ["bench/make_inspect_log.py", path, "5000", values.seed]));
+    const viewer = input("inspect-viewer", (path) => execFileSync(inspect, ["view", "bundle", "--log-dir", logs, "--output-dir", path]));
+    const { seconds } = await typical(() => inBrowser(async (page) => ({ seconds: await timeInspectViewer(page, viewer) })));
+    row("Inspect log of 5,000 samples, to the first figures", (await inPage(logs)).first, ["Inspect View", seconds]);
+    row("promptfoo file of 5,000 results, to the first verdict", (await inPage(otherRuns("promptfoo", 2, 2500))).first, ["Inspect View", seconds]);
+  },
+  async promptfoo() {
+    const path = otherRuns("promptfoo", 2, 180_000);
+    const page = await inPage(path, 1);
+    const name = `promptfoo file of ${megabytes(statSync(join(path, "results.json")).size)}`;
+    row(`${name}, in the page`, page.complete);
+    row(`${name}, peak memory`, page.memory, undefined, megabytes);
+  },
+  async texts() {
+    const path = otherRuns("texts", 2, 50_000);
+    const seconds = Number(execFileSync(python, ["bench/evalrx_texts.py", join(path, "outputs.jsonl")]));
+    row("100,000 outputs of 2 KB, read and classified in the page", (await inPage(path)).complete, ["evalrx, classifying only", seconds]);
+  },
+  async records() {
+    const path = otherRuns("simt", 4, 5000);
+    const { seconds } = await inBrowser(async (page) => ({ seconds: await timePlainWorker(page, path, false) }));
+    row("20,000 record files, in the page", (await inPage(path, 1)).complete, ["only reading them", seconds]);
+  },
+  async sharing() {
+    const [runs, saved] = [evalmetryRuns(4), join(mkdtempSync(join(tmpdir(), "abreast-")), "large.abreast")];
+    row("Large set, abreast pack", timeCommand("target/release/abreast", "pack", runs, "--output", saved).seconds);
+    row("Large set, saved without text", statSync(saved).size, undefined, megabytes);
+    row("Large set, opening that file in the page", (await inPage(saved)).complete);
+    rmSync(saved);
+    const { characters } = await inBrowser(async (page) => ({ characters: await timeDrop(page, runs).then(() => linkLength(page)) }));
+    row("Large set, link", characters, undefined, (count) => `${count.toLocaleString("en")} characters`);
   },
   async small() {
     const runs = "fixtures/evalmetry/models/main";

@@ -1,6 +1,7 @@
 // Measures the page in Chromium, by its own clock.
 
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { serve } from "../scripts/serve.mjs";
 import { chromium, drag, launchOptions, settled } from "../tests/browser/tools/browser.js";
 
@@ -108,4 +109,27 @@ export async function timePlainWorker(page, folder, parse) {
     await new Promise((done) => (worker.onmessage = done));
     return (performance.now() - start) / 1000;
   }, parse);
+}
+
+/**
+ * Seconds until Inspect's own static viewer, with its code already fetched once, lists the first sample of its one log.
+ * @param {Page} page
+ * @param {string} bundle
+ */
+export async function timeInspectViewer(page, bundle) {
+  const server = await serve(bundle);
+  await page.goto(server.url, { waitUntil: "networkidle" });
+  const log = readdirSync(join(bundle, "logs")).find((name) => name.endsWith(".eval"));
+  const start = performance.now();
+  await page.evaluate((name) => (location.hash = `/logs/${encodeURIComponent(name ?? "")}`), log);
+  await page.getByText("What is 1 modulo 3?").first().waitFor();
+  server.close();
+  return (performance.now() - start) / 1000;
+}
+
+/** @param {Page} page */
+export async function linkLength(page) {
+  await page.getByRole("button", { name: "Share" }).click();
+  await page.waitForFunction(() => [...document.querySelectorAll("input, textarea")].some((field) => "value" in field && `${field.value}`.includes("#r=")));
+  return (await page.getByLabel("Link", { exact: true }).inputValue()).length;
 }

@@ -51,7 +51,10 @@ test("a heat map reads out a cell, and opens its item", async ({ page }) => {
   await map.getByRole("application").focus();
   await page.keyboard.press("ArrowRight");
   await page.keyboard.press("ArrowRight");
-  const item = await map.locator(".readout bdi").nth(1).textContent();
+  // Columns go from the hardest item, and every run fails more than two.
+  await expect(map.locator(".readout bdi")).toContainText(["2", "0"]);
   await page.keyboard.press("Enter");
-  expect(inAddress(page, "item")).toBe(item);
+  const item = inAddress(page, "item");
+  await map.locator("xpath=ancestor::section[1]").getByRole("link").first().click();
+  await expect(list(page).getByRole("link", { name: item, exact: true })).toBeVisible();
 });

@@ -5,6 +5,7 @@
 mod support;
 
 mod agents;
+mod architecture;
 mod choices;
 mod command_line;
 mod depth;

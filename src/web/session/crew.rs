@@ -101,7 +101,7 @@ impl Crew {
     }
 
     /// Sends whatever can be sent now.
-    pub fn advance(&mut self) -> Result<(), JsValue> {
+    pub fn advance(&mut self, first_screen_is_due: bool) -> Result<(), JsValue> {
         if let Some(files) = self.unsent.front().filter(|_| !self.asked.contains(&Asked::Add)).cloned() {
             let (mut named, mut attached) = (Vec::new(), Vec::new());
             for (path, blob) in files.iter().skip(self.sent_of_first).take(FILES_IN_A_PART) {
@@ -118,6 +118,6 @@ impl Crew {
             }
             self.ask(Asked::Add, &Request::Add { files: named, last }, attached);
         }
-        self.pool.dispatch()
+        self.pool.dispatch(first_screen_is_due)
     }
 }

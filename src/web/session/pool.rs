@@ -7,6 +7,7 @@ use web_sys::Blob;
 
 use super::remote::{News, Remote};
 use crate::engine::Job;
+use crate::formats::Urgency;
 use crate::web::assets::WorkerCode;
 use crate::web::message::{self, Request};
 
@@ -15,6 +16,10 @@ const MOST_READERS: usize = 8;
 const BATCHES_IN_FLIGHT: usize = 2;
 const BATCH_BYTES: u64 = 8 << 20;
 const BATCH_JOBS: usize = 128;
+/// The engine and the page. Sharing two cores with two readers and the browser's own, they take five times as long.
+const CORES_FOR_A_SCREEN: usize = 2;
+/// A shorter queue is done sooner than a screen is.
+const LONG_QUEUE: usize = 64;
 
 struct Task {
     job: Job,
@@ -81,11 +86,15 @@ impl Pool {
         }
     }
 
-    /// Hands out work, to idle readers first.
-    pub fn dispatch(&mut self) -> Result<(), JsValue> {
+    /// Hands out work, to idle readers first. While a first screen is made, bulk work leaves it some cores.
+    pub fn dispatch(&mut self, first_screen_is_due: bool) -> Result<(), JsValue> {
+        let makes_way = first_screen_is_due && self.queue.len() > LONG_QUEUE;
         for load in 0..BATCHES_IN_FLIGHT {
             for seat in 0..self.readers.len() {
                 let Some((_, next)) = self.queue.first_key_value() else { return Ok(()) };
+                if makes_way && seat < CORES_FOR_A_SCREEN && next.job.urgency > Urgency::Scores as u8 {
+                    continue;
+                }
                 let held = || self.readers[seat].iter().flat_map(|reader| &reader.batches);
                 let crowds_suspect = load > 0 && held().flatten().chain([next]).any(|task| task.suspect);
                 if held().count() != load || crowds_suspect {

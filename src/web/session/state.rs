@@ -161,7 +161,9 @@ impl Session {
 
     /// Sends what can be sent, and publishes where things stand.
     pub fn advance(&mut self) {
-        if let Some(Err(error)) = self.crew.as_mut().map(Crew::advance) {
+        let has_figures = self.progress().is_some_and(|now| now.phase == Phase::Provisional);
+        let first_screen_is_due = has_figures && self.stage() == Stage::Reading && !self.is_fatal();
+        if let Some(Err(error)) = self.crew.as_mut().map(|crew| crew.advance(first_screen_is_due)) {
             self.give_up(&describe(&error));
         }
         self.ask_for_screen();
