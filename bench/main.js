@@ -30,7 +30,7 @@ const SUITES = {
       "New baseline, slices included": "view=compare&baseline=model-1",
       "New filter, slices included": "view=compare&baseline=model-1&filter.tag.answer=2",
       "Open Items": "view=items",
-      "Open an item with its lens grid": "view=items&item=synthmmlu_subject_07%235",
+      "Open an item's lens grid": "view=depth&depth=lens&item=synthmmlu_subject_07%235",
       "Open Calibration": "view=calibration",
       "Open Depth": "view=depth",
       "Open Benchmarks": "view=benchmarks",

@@ -49,6 +49,8 @@ pub enum Outcome {
     Fixed,
     BothRight,
     BothWrong,
+    /// Counted in the difference.
+    Paired,
     /// An error, a missing score, or in only one of the two runs.
     Incomplete,
     /// In the subject.
@@ -60,7 +62,7 @@ pub enum Outcome {
 
 impl Outcome {
     /// Each with its name in an address, and its label.
-    pub const ALL: [(Self, &str, &str); 12] = [
+    pub const ALL: [(Self, &str, &str); 13] = [
         (Self::Worse, "worse", "worse"),
         (Self::Better, "better", "better"),
         (Self::Same, "same", "same"),
@@ -68,6 +70,7 @@ impl Outcome {
         (Self::Fixed, "fixed", "fixed"),
         (Self::BothRight, "both-right", "both right"),
         (Self::BothWrong, "both-wrong", "both wrong"),
+        (Self::Paired, "paired", "paired"),
         (Self::Incomplete, "incomplete", "errored or unpaired"),
         (Self::Errors, "errors", "errored"),
         (Self::AllFail, "all-fail", "every run fails"),
@@ -97,6 +100,7 @@ impl Outcome {
             Self::Fixed => right() == Some((false, true)),
             Self::BothRight => right() == Some((true, true)),
             Self::BothWrong => right() == Some((false, false)),
+            Self::Paired => pair().is_some(),
             Self::Incomplete => duel.has_gap(item),
             Self::Errors => study.score(duel.candidate, item).errors > 0,
             Self::AllFail => all_at(yardstick.worst()),

@@ -20,6 +20,7 @@ use crate::files::Dropped;
 use crate::formats::{prices, saved};
 use crate::report::address::{Address, Link};
 use crate::report::choices::key;
+use crate::report::document;
 use arguments::{Arguments, Command, Format, GateFormat};
 use disk::Disk;
 
@@ -34,7 +35,7 @@ pub fn main() -> ExitCode {
         _ => Ok(code),
     });
     ExitCode::from(outcome.unwrap_or_else(|message| {
-        eprintln!("abreast: {}", export::printable(&message));
+        eprintln!("abreast: {}", document::printable(&message));
         BAD_INPUT
     }))
 }
@@ -112,7 +113,7 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
                 return Ok((engine.export(&address, Export::Text)?.bytes, BAD_INPUT));
             }
             for problem in &engine.inputs(&address).files.problems {
-                eprintln!("abreast: {}", export::printable(&format!("{}: {}", problem.path, problem.message)));
+                eprintln!("abreast: {}", document::printable(&format!("{}: {}", problem.path, problem.message)));
             }
             if with_text {
                 address = address.follow(&Link::to(format!("{}text", key::SHARE), "yes"));
@@ -145,7 +146,7 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
                 return Ok((engine.export(&address, Export::Text)?.bytes, BAD_INPUT));
             }
             let (passed, summary) = engine.gate(&address, fail_on.into())?;
-            let write = if format == GateFormat::Text { export::terminal } else { export::markdown };
+            let write = if format == GateFormat::Text { document::terminal } else { document::markdown };
             Ok((write(&[summary]).into_bytes(), u8::from(!passed)))
         }
     }

@@ -15,6 +15,7 @@ use crate::formats::saved::{self, Contents, Medium};
 use crate::groups::{Arrangement, Lineup};
 use crate::report::address::Address;
 use crate::report::choices::{self, Roles, key};
+use crate::report::document;
 use crate::report::json::Report;
 use crate::report::screen::{Card, Screen};
 use crate::report::table::ListRow;
@@ -176,8 +177,8 @@ impl Engine {
                     bytes: saved::write(&contents, Medium::File).map_err(|damage| damage.0)?,
                 });
             }
-            Export::Markdown => ("md", "text/markdown", export::markdown(&views::printed::cards(inputs))),
-            Export::Text => ("txt", "text/plain", export::terminal(&views::printed::cards(inputs))),
+            Export::Markdown => ("md", "text/markdown", document::markdown(&views::printed::cards(inputs))),
+            Export::Text => ("txt", "text/plain", document::terminal(&views::printed::cards(inputs))),
         };
         Ok(Download { name: format!("abreast-report.{extension}"), mime: mime.to_owned(), bytes: text.into_bytes() })
     }

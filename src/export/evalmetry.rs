@@ -7,7 +7,6 @@ use parquet::errors::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::markdown;
 use super::parquet::Values::{Flag, Number, Text, Whole};
 use super::parquet::parquet;
 use crate::analysis::Study;
@@ -18,6 +17,7 @@ use crate::files::file_name;
 use crate::groups::alignment::THRESHOLD;
 use crate::groups::languages::{Document, Language, Translations, task_and_number};
 use crate::report::choices::{self, Roles, key};
+use crate::report::document::markdown;
 use crate::run::layers::Signal;
 use crate::run::{Run, Setting};
 use crate::views::{self, Inputs};

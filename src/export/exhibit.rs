@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{csv, latex, markdown, svg};
+use super::{csv, latex, svg};
 use crate::chart::frame::Viewing;
 use crate::report::chart::{Chart, HeatMap};
+use crate::report::document::markdown;
 use crate::report::table::Table;
 
 const LONGEST_NAME: usize = 60;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{printable, spelled};
+use crate::report::document::{printable, spelled};
 use crate::report::table::Table;
 use crate::report::text::{Span, Style, Text};
 

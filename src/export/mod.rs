@@ -1,65 +1,11 @@
-//! Cards as documents. Whatever a user wrote stays text in each of them.
+//! Tables, charts and reports as files. Whatever a user wrote stays text in each of them.
 
 mod csv;
 pub mod evalmetry;
 pub mod exhibit;
 mod latex;
-mod markdown;
 pub mod page;
 mod parquet;
 mod svg;
-mod terminal;
 #[cfg(test)]
 mod tests;
-
-pub use markdown::markdown;
-pub use terminal::{printable, terminal};
-
-use crate::report::screen::Block;
-use crate::report::table::{Cell, ColumnKind, Table};
-use crate::report::text::Text;
-
-/// What a document can show of a block.
-enum Piece<'a> {
-    Paragraph(&'a Text),
-    Warning(&'a Text),
-    /// A label, and a text whose lines are kept.
-    Passage(&'a Text, &'a Text),
-    Table(&'a Table),
-}
-
-fn pieces(blocks: &[Block]) -> Vec<Piece<'_>> {
-    let each = blocks.iter().flat_map(|block| match block {
-        Block::Passage { label, body, copy: false } => vec![Piece::Passage(label, body)],
-        Block::Columns(columns) => columns.iter().flat_map(|blocks| pieces(blocks)).collect(),
-        Block::Paragraph(text) | Block::Caption(text) | Block::Passage { body: text, .. } if !text.is_empty() => {
-            vec![Piece::Paragraph(text)]
-        }
-        Block::Warning(text) => vec![Piece::Warning(text)],
-        Block::Table(table) => vec![Piece::Table(table)],
-        Block::Fold { blocks, .. } => pieces(blocks),
-        _ => Vec::new(),
-    });
-    each.collect()
-}
-
-/// A table's titles and rows as `write` spells them, without the columns that are empty, and whether each is of numbers.
-fn spelled(table: &Table, write: impl Fn(&Text) -> String) -> (Vec<Vec<String>>, Vec<bool>) {
-    let used: Vec<usize> = (0..table.columns.len())
-        .filter(|&column| table.rows.iter().any(|row| row.get(column).is_some_and(|cell| !cell.text.is_empty())))
-        .collect();
-    let cell = |cell: &Cell| {
-        if cell.detail.is_empty() {
-            write(&cell.text)
-        } else {
-            format!("{} {}", write(&cell.text), write(&cell.detail))
-        }
-    };
-    let titles = used.iter().map(|&column| write(&table.columns[column].title)).collect();
-    let rows =
-        table.rows.iter().map(|row| used.iter().map(|&column| row.get(column).map(cell).unwrap_or_default()).collect());
-    (
-        std::iter::once(titles).chain(rows).collect(),
-        used.iter().map(|&column| table.columns[column].kind != ColumnKind::Words).collect(),
-    )
-}

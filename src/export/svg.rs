@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use plotters::backend::SVGBackend;
 
-use super::printable;
 use crate::chart::frame::{Frame, Viewing};
 use crate::chart::heat;
 use crate::chart::key::{self, Legend};
@@ -11,6 +10,7 @@ use crate::chart::palette::Theme;
 use crate::chart::pen::{Drawn, FONT, FONT_SIZE, UNITS};
 use crate::chart::plot::Plot;
 use crate::report::chart::{Chart, Guide, HeatMap};
+use crate::report::document::printable;
 
 /// In pixels. Across a page's text block, the labels come out at about 9 points.
 const WIDTH: f64 = 600.0;

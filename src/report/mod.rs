@@ -4,6 +4,7 @@ pub mod address;
 pub mod chart;
 pub mod choices;
 mod diagnosis;
+pub mod document;
 pub mod json;
 pub mod number;
 mod pairing;

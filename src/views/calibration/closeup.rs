@@ -134,7 +134,7 @@ pub fn coverage(view: &View, runs: &[Shown], focus: &Shown) -> Option<Card> {
         );
     let field = number_field("Answer", COVERAGE, Some((chosen.coverage * 100.0).round()), 1.0, "% of items");
     let blocks = vec![Block::Chart(chart), Block::Controls(vec![field]), Block::Caption(caption)];
-    Some(Card::new(title("Abstaining", finding), blocks).width(Width::Half))
+    Some(Card::new(title("Abstaining", finding), blocks))
 }
 
 pub fn confidently_wrong(view: &View, run: &Shown) -> Option<Card> {
@@ -152,5 +152,5 @@ pub fn confidently_wrong(view: &View, run: &Shown) -> Option<Card> {
     let title = title("Confidently wrong", format!("{} misses ", view.name(run.member)))
         + plain(counted(mistakes.len(), "item")).link(all)
         + muted(format!(" at {} or more", percent(CONFIDENT)));
-    (!mistakes.is_empty()).then(|| Card::new(title, vec![Block::Table(table)]).width(Width::Half))
+    (!mistakes.is_empty()).then(|| Card::new(title, vec![Block::Table(table)]))
 }

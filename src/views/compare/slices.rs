@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::analysis::comparison::{FEWEST_UNITS, Finding, Verdict};
+use crate::analysis::filter::Outcome;
 use crate::analysis::slices::{self, Slice};
 use crate::report::address::Link;
 use crate::report::choices::key;
@@ -10,9 +11,9 @@ use crate::report::number::{counted, p_value};
 use crate::report::screen::{Block, Card, Choice, Control};
 use crate::report::table::{Cell, Column, Scale, Table};
 use crate::report::text::{Ink, muted, plain, strong};
+use crate::views::View;
 use crate::views::controls::slice;
 use crate::views::wording::{self, MISSING, allowing_for, opening};
-use crate::views::{View, items, open};
 
 /// Holds the tag whose slices are shown.
 const BY: &str = "by";
@@ -109,7 +110,7 @@ fn forest(view: &View, name: &str, slices: &[(&Slice, Finding)], with_tag: bool)
         let ink = Some(wording::verdict_ink(finding.verdict)).filter(|&ink| ink != Ink::Plain).unwrap_or(Ink::Muted);
         vec![
             label.into(),
-            opening(paired.items, slice(open(items::TAB.key), key::LIST, tag, value)),
+            opening(paired.items, slice(view.items(Outcome::Paired), key::LIST, tag, value)),
             units.score_cell(paired.means.map(|means| means.0)),
             units.score_cell(paired.means.map(|means| means.1)),
             paired

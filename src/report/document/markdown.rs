@@ -68,7 +68,7 @@ fn escaped(text: &str) -> String {
     out
 }
 
-pub(super) fn table(table: &Table) -> String {
+pub fn table(table: &Table) -> String {
     let (mut rows, numeric) = spelled(table, inline);
     rows.insert(1, numeric.iter().map(|&numeric| if numeric { "---:" } else { "---" }.to_owned()).collect());
     rows.iter().map(|row| format!("| {} |", row.join(" | "))).join("\n")
