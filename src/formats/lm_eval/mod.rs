@@ -108,7 +108,7 @@ fn unstamped_task<'a>(stem: &'a str, others: &[Invocation]) -> &'a str {
     let known = endings.clone().find(|task| others.iter().any(|other| other.results.tasks.get(task).is_some()));
     let argument = before.rsplit(',').next().unwrap_or(before);
     let ends_in_key = names_secret(argument.split("__").next().unwrap_or(argument)) || without_keys(tail) != tail;
-    known.or_else(|| if ends_in_key { endings.last() } else { endings.next() }).unwrap_or(tail)
+    known.or_else(|| if ends_in_key { endings.next_back() } else { endings.next() }).unwrap_or(tail)
 }
 
 /// The model among the arguments in such a name.
