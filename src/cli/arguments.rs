@@ -137,7 +137,10 @@ pub struct Inputs {
     /// Whether a table's column is in percent: percent=NAME or plain=NAME
     #[arg(long, value_name = "UNIT=NAME", value_parser = |text: &str| about_column(text, &["percent", "plain"]))]
     unit: Vec<(String, String)>,
-    /// What the names of table files stand for, where their folders name the other
+    /// Which end of a table's metric is better: lower=NAME or higher=NAME [default: told from the name]
+    #[arg(long, value_name = "END=NAME", value_parser = |text: &str| about_column(text, &["lower", "higher"]))]
+    better: Vec<(String, String)>,
+    /// What the names of table files stand for, where that is not evident
     #[arg(long, value_parser = ["run", "benchmark"])]
     file_names: Option<String>,
     /// Read this table although it lies in a harness's folder: its path as the report gives paths. May be repeated
@@ -186,7 +189,12 @@ fn about_column(text: &str, known: &[&str]) -> Result<(String, String), String> 
 
 impl Inputs {
     fn table_options(&self) -> impl Iterator<Item = (String, String)> {
-        let lists = [(option::COLUMN, &self.column), (option::DECIMAL, &self.decimal), (option::UNIT, &self.unit)];
+        let lists = [
+            (option::COLUMN, &self.column),
+            (option::DECIMAL, &self.decimal),
+            (option::UNIT, &self.unit),
+            (option::BETTER, &self.better),
+        ];
         let by_column = lists.into_iter().flat_map(|(prefix, list)| {
             list.iter().map(move |(value, column)| (column_key(prefix, column), value.clone()))
         });

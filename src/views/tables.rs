@@ -46,8 +46,7 @@ pub fn wait_for_answer(files: &FileAccount) -> bool {
 
 pub fn cards(inputs: Inputs) -> Vec<Card> {
     let mut cards = alike(inputs.files).iter().take(MOST_CARDS).map(|set| card(set)).collect_vec();
-    let prefixes = [option::COLUMN, option::DECIMAL, option::UNIT, option::FILE_NAMES, option::INCLUDE];
-    let chosen = inputs.address.under(key::READ).filter(|(key, _)| prefixes.iter().any(|own| key.starts_with(own)));
+    let chosen = inputs.address.under(key::READ).filter(|(key, _)| option::ALL.iter().any(|own| key.starts_with(own)));
     let chips = chosen.map(|(key, value)| {
         let label = match key.strip_prefix(option::INCLUDE) {
             Some(path) => format!("Also read {path}"),

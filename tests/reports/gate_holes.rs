@@ -93,8 +93,8 @@ fn the_gate_goes_by_the_primary_metric_of_the_baseline() {
 #[test]
 fn a_choice_that_would_decide_nothing_is_bad_input() {
     let scratch = Scratch::new();
-    table(&scratch, "base", "acc,f1,cat", 400, |item| if item < 100 { "1,1,safety" } else { "1,1,other" });
-    table(&scratch, "cand", "acc,f1,cat", 400, |item| if item < 100 { "1,0,safety" } else { "1,1,other" });
+    table(&scratch, "base", "acc,f1,cat", 400, |item| if item < 100 { "1,1,safety" } else { "0,1,other" });
+    table(&scratch, "cand", "acc,f1,cat", 400, |item| if item < 100 { "1,0,safety" } else { "0,1,other" });
     for (option, value, code, words) in [
         ("--metric", "F1", 1, "| violated |"),
         ("--metric", "f2", 2, "There are: acc, f1"),

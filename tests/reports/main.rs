@@ -24,5 +24,6 @@ mod lm_eval;
 mod scenarios;
 mod sharing;
 mod synthetic;
+mod table_readings;
 mod tables;
 mod views;

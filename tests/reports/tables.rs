@@ -28,17 +28,17 @@ fn table(name: &str) -> PathBuf {
     fixture("tables").join(name)
 }
 
-fn read_as(path: &Path, address: &str) -> Value {
+pub fn read_as(path: &Path, address: &str) -> Value {
     let mut engine = abreast::cli::read_as(&[path.to_owned()], Some(2), &Address::parse(address)).unwrap();
     crate::support::json(&mut engine, address)
 }
 
-fn of_csv(text: &str, address: &str) -> Value {
+pub fn of_csv(text: &str, address: &str) -> Value {
     read_as(&Scratch::new().write("results.csv", text), address)
 }
 
 /// Each run's score by `benchmark/name`.
-fn scores(report: &Value) -> Value {
+pub fn scores(report: &Value) -> Value {
     let runs =
         list(&report["groups"]).iter().flat_map(|group| list(&group["runs"]).iter().map(move |run| (group, run)));
     runs.map(|(group, run)| {
@@ -48,7 +48,7 @@ fn scores(report: &Value) -> Value {
 }
 
 #[track_caller]
-fn assert_refused(report: &Value, words: &[&str]) {
+pub fn assert_refused(report: &Value, words: &[&str]) {
     assert_eq!(report["groups"], json!([]));
     words.iter().for_each(|words| assert_mentions(&report["problems"][0]["message"].as_str().unwrap(), words));
 }
@@ -253,7 +253,9 @@ fn damage_is_named_with_its_row() {
     assert_refused(&of_csv("run,item,score\na,1,1\n,2,0\n", ""), &["Row 3 has nothing under run"]);
     let report = of_csv("run,item,score\na,1,1\na,2,0\na,3,maybe\n", "errors=drop");
     assert_eq!(scores(&report), json!({ "table/a": 0.5 }));
-    assert_mentions(&report["groups"][0]["warnings"], "maybe");
+    // Warnings are shared, and a cell may hold anything.
+    assert_mentions(&report["groups"][0]["warnings"], "count as missing (1, the first in row 4)");
+    assert!(!report.to_string().contains("maybe"));
     let scratch = Scratch::new();
     for name in ["long.xlsx", "long.parquet", "long.feather", "long.arrows", "long.json"] {
         let bytes = fs::read(table(name)).unwrap();

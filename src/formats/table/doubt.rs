@@ -11,10 +11,13 @@ pub mod option {
     pub const DECIMAL: &str = "decimal.";
     /// `percent` or `plain`.
     pub const UNIT: &str = "unit.";
+    /// `higher` or `lower`, after a metric's name.
+    pub const BETTER: &str = "better.";
     /// `run` or `benchmark`: what a file's name says, where its folder says the other.
     pub const FILE_NAMES: &str = "file-names";
     /// Followed by the path of a table within another producer's folder, which is read all the same.
     pub const INCLUDE: &str = "table.";
+    pub const ALL: [&str; 6] = [COLUMN, DECIMAL, UNIT, BETTER, FILE_NAMES, INCLUDE];
 }
 
 #[derive(Clone, Debug, PartialEq)]

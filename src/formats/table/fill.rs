@@ -6,9 +6,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::look::excerpt;
+use super::direction;
 use super::mapping::{Column, having, item_columns};
 use super::parts::{Part, join_spellings};
+use super::reasons::{self, Messages};
 use super::repeats::{self, Repeats};
 use super::roles::{self, Role};
 use super::sheet::{Place, Sheet};
@@ -23,6 +24,7 @@ use crate::run::{Generation, fact, measure};
 
 const MOST_PARTS: usize = 20_000;
 const MOST_METRICS: usize = 200;
+const LONGEST_MESSAGE: usize = 1_000;
 /// What people call the row under a table.
 const TOTALS: [&str; 8] = ["total", "totals", "grand total", "sum", "average", "avg", "mean", "overall"];
 
@@ -48,10 +50,11 @@ pub struct Filled {
 pub struct Tally {
     pub ambiguous: Option<String>,
     pub unreadable: usize,
-    pub first_unreadable: Option<(u64, String)>,
+    pub first_unreadable: Option<u64>,
     pub has_percent_signs: bool,
     /// Of the numbers without a percent sign, as written.
     pub largest_bare: f64,
+    pub messages: Messages,
 }
 
 impl Job for Fill {
@@ -75,6 +78,7 @@ impl Job for Fill {
         filled.warnings.extend(flaws.first_not_utf8.map(|line| {
             format!("Line {line} is not UTF-8, so some letters are lost and ids may not pair. Save the file as UTF-8.")
         }));
+        filler.settle_messages();
         filled.parts = join_spellings(filler.parts.into_values().collect(), &mut filled.warnings);
         for part in &mut filled.parts {
             repeats::number(part, filler.single[Role::Trial as usize].is_some(), &mut filled.repeats);
@@ -105,6 +109,13 @@ struct Filler<'a> {
     totals: Vec<u64>,
     part_key: String,
     values: Vec<Value>,
+    /// For each column.
+    lower_is_better: Vec<bool>,
+    /// The part, row and text of each message beside a score, until it is known whether they are errors.
+    messages: Vec<(usize, usize, usize)>,
+    message_texts: Labels,
+    /// The last item had no digit, so `sum` could be an item like it.
+    items_are_words: bool,
 }
 
 fn joined<'a>(cells: &'a Cells, columns: &[usize]) -> Cow<'a, str> {
@@ -142,7 +153,30 @@ impl<'a> Filler<'a> {
             totals: Vec::new(),
             part_key: String::new(),
             values: vec![Value::Missing; columns.len()],
+            lower_is_better: columns.iter().map(|column| direction::of_column(column) == Some(false)).collect(),
+            messages: Vec::new(),
+            message_texts: Labels::default(),
+            items_are_words: true,
         }
+    }
+
+    fn settle_messages(&mut self) {
+        let is_open = reasons::open_column(self.columns).is_some();
+        if !(is_open && self.tallies.iter().any(|tally| tally.messages.are_reasons())) {
+            for &(part, row, text) in &self.messages {
+                self.parts[part].rows.edit(row).error(self.message_texts.name(text));
+            }
+        }
+    }
+
+    /// An item may be called `sum` or `mean`, as a function is. It then has a verdict, where a total has a number.
+    fn is_total(&self, item: &str, cells: &Cells) -> bool {
+        let is_verdict = |&column: &usize| match values::read(cells.get(column), self.columns[column].mark) {
+            Value::Number(number) => self.items_are_words && (number == 0.0 || number == 1.0),
+            value => matches!(value, Value::Verdict(_)),
+        };
+        TOTALS.iter().any(|total| total.eq_ignore_ascii_case(item.trim_end_matches(':')))
+            && !self.scorings.iter().flat_map(|(_, scores)| scores).all(is_verdict)
     }
 
     /// Reads the row's numbers into `values`, each as a `Number` if it is one.
@@ -172,7 +206,7 @@ impl<'a> Filler<'a> {
                 }
                 Value::Unreadable => {
                     tally.unreadable += 1;
-                    tally.first_unreadable.get_or_insert_with(|| (place.number, excerpt(&cell.trimmed())));
+                    tally.first_unreadable.get_or_insert(place.number);
                     value
                 }
                 Value::Missing | Value::Failed => value,
@@ -183,11 +217,11 @@ impl<'a> Filler<'a> {
 
     fn add(&mut self, place: Place, cells: &Cells) -> Result<()> {
         let (item, run) = (joined(cells, &self.items), joined(cells, &self.runs));
-        let is_total = |name: &str| TOTALS.iter().any(|total| total.eq_ignore_ascii_case(name.trim_end_matches(':')));
-        if item.is_empty() || is_total(&item) {
+        if item.is_empty() || self.is_total(&item, cells) {
             if item.is_empty() { &mut self.unnamed } else { &mut self.totals }.push(place.number);
             return Ok(());
         }
+        self.items_are_words = !item.bytes().any(|byte| byte.is_ascii_digit());
         self.read_numbers(place, cells)?;
         let cell = |role: Role| self.single[role as usize].map_or(Cell::EMPTY, |column| cells.get(column));
         let (benchmark, metric) = (cell(Role::Benchmark).trimmed(), cell(Role::Metric).trimmed());
@@ -214,6 +248,9 @@ impl<'a> Filler<'a> {
                 "It is over the limit of {MOST_PARTS} runs or {MOST_METRICS} metrics. Check which columns name them."
             )));
         }
+        let message = self.single[Role::Error as usize].map(|column| cells.get(column)).filter(|&cell| is_error(cell));
+        // A bare `timeout` says itself that the trial did not finish.
+        let could_be_reason = message.is_some_and(|cell| values::read(cell, None) != Value::Failed);
         for (suffix, scores) in &self.scorings {
             self.part_key.clear();
             self.part_key.extend([&run, "\0", suffix, "\0", &benchmark]);
@@ -222,15 +259,29 @@ impl<'a> Filler<'a> {
                 let part = Part { run, benchmark: benchmark.to_string(), ..Part::default() };
                 self.parts.insert_full(self.part_key.clone(), part).0
             });
-            let part = &mut self.parts[part];
+            let (at, part) = ((part, self.parts[part].rows.len()), &mut self.parts[part]);
             part.metrics.extend(metric_code);
             let mut row = part.rows.push(key, trial);
             for (position, &column) in scores.iter().enumerate() {
                 let name = if position == 0 && metric_code.is_some() { &*metric } else { &self.names[column] };
                 match self.values[column] {
-                    Value::Number(score) => drop(row.score(name, score)),
+                    Value::Number(score) => {
+                        let fails = if self.lower_is_better[column] { score > 0.0 } else { score < 1.0 };
+                        if could_be_reason || message.is_none() {
+                            self.tallies[column].messages.add(fails, could_be_reason);
+                        }
+                        row.score(name, score);
+                    }
                     Value::Failed => drop(row.error(&cells.get(column).trimmed())),
                     _ => {}
+                }
+            }
+            if let Some(text) = message.map(Cell::trimmed) {
+                if could_be_reason && scores.iter().any(|&column| matches!(self.values[column], Value::Number(_))) {
+                    let text = self.message_texts.declare(&text[..text.floor_char_boundary(LONGEST_MESSAGE)]);
+                    self.messages.push((at.0, at.1, text));
+                } else {
+                    row.error(&text);
                 }
             }
             if self.has_text {
@@ -244,7 +295,6 @@ impl<'a> Filler<'a> {
                     (Role::Tag, ..) => row.tag(&self.names[index], &text()),
                     (Role::Answer, ..) => row.fact(fact::ANSWER, &text()),
                     (Role::FinishReason, ..) => row.fact(fact::FINISH_REASON, &finish_reason),
-                    (Role::Error, ..) if is_error(cells.get(index)) => row.error(&text()),
                     (Role::Question, ..) => row.content(hash(&text())),
                     (Role::Prompt, ..) if !text().is_empty() => {
                         row.prompt(hash(&text())).measure(measure::PROMPT_LENGTH, text().len() as f64)

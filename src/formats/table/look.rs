@@ -27,6 +27,9 @@ pub struct Profile {
     filled: usize,
     numeric: usize,
     verdicts: usize,
+    /// Some verdict is a word such as `pass`.
+    pub graded: bool,
+    has_errors: bool,
     /// Some number is outside 0 to 1.
     pub beyond_unit: bool,
     fractional: bool,
@@ -40,6 +43,7 @@ pub struct Profile {
 impl Profile {
     fn add(&mut self, cell: Cell) {
         let value = values::read(cell, None);
+        self.has_errors |= value == Value::Failed;
         if matches!(value, Value::Missing | Value::Failed) {
             return;
         }
@@ -47,6 +51,7 @@ impl Profile {
         self.bytes += cell.text().len();
         self.numeric += usize::from(value != Value::Unreadable);
         self.verdicts += usize::from(matches!(value, Value::Verdict(_)));
+        self.graded |= matches!(value, Value::Verdict(_)) && !values::is_yes_or_no(&cell.trimmed());
         if let Value::Number(number) | Value::Share(number) = value {
             self.beyond_unit |= !(0.0..=1.0).contains(&number);
             self.fractional |= number.fract() != 0.0;
@@ -61,6 +66,10 @@ impl Profile {
 
     pub fn is_empty(&self) -> bool {
         self.filled == 0
+    }
+
+    pub fn has_only_errors(&self) -> bool {
+        self.is_empty() && self.has_errors
     }
 
     /// Mostly numbers or verdicts. A few stray words do not make it text.

@@ -18,6 +18,8 @@ pub struct Column {
     pub(super) mark: Option<Mark>,
     /// Whether numbers without a sign are percentages, where the reader has said so.
     pub(super) percent: Option<bool>,
+    /// It holds words such as `pass`, which say themselves what is good.
+    pub(super) graded: bool,
 }
 
 impl Column {
@@ -69,7 +71,7 @@ pub fn map(sample: &Sample, options: &ReadOptions) -> (Vec<Column>, Vec<Doubt>) 
             }),
         };
         let percent = asked(option::UNIT, name).map(|unit| unit == "percent");
-        Column { name: name.clone(), role, chosen: chosen[index].is_some(), mark, percent }
+        Column { name: name.clone(), role, chosen: chosen[index].is_some(), mark, percent, graded: profile.graded }
     };
     (roles.iter().enumerate().map(column).collect(), draft.doubts)
 }
@@ -120,6 +122,9 @@ impl<'a> Draft<'a> {
         {
             self.roles[run] = Some(Role::Trial);
         }
+        if count(Role::Trial) == 0 && !self.has(Role::Trial) {
+            self.samples_as_trials();
+        }
         // Agents' harnesses call an item a task.
         let names_items = [Role::Item, Role::Question, Role::Prompt].into_iter().any(|role| count(role) > 0);
         if let Some(task) = self.open_named(&["task", "taskname", "test", "sample", "example", "name"])
@@ -133,8 +138,7 @@ impl<'a> Draft<'a> {
         for ((role, _), index) in named.collect_vec() {
             let profile = &self.profiles[index];
             let fits = !role.is_numeric() || profile.is_numeric() || (profile.is_empty() && !self.has(role));
-            // `ok` under `status` says that the trial ran, which is a score only if nothing else is.
-            let is_status = roles::squeezed(&self.names[index]) == "status";
+            let is_status = roles::is_status(&self.names[index]);
             let is_free = match role {
                 Role::Score => !scores_chosen && !is_status,
                 Role::Tag | Role::Ignore => true,
@@ -145,16 +149,45 @@ impl<'a> Draft<'a> {
             } else if role == Role::Score && !is_status && profile.is_numeric() {
                 self.roles[index] = Some(Role::Score).filter(|_| !self.has(Role::RunScore));
             } else if role != Role::Score {
-                let is_tag = profile.is_short() && !role.is_text() && role != Role::Item && !role.is_numeric();
+                // A second id stays a tag, so that it is asked about if it tells repeated rows apart.
+                let is_row_number = role == Role::Item && !roles::is_id(&self.names[index]);
+                let is_tag = profile.is_short() && !role.is_text() && !is_row_number && !role.is_numeric();
                 self.roles[index] = Some(if is_tag { Role::Tag } else { Role::Ignore });
             }
+        }
+    }
+
+    /// Beside a `task_id`, `sample_id` 0, 1, 2 counts the attempts at the task.
+    fn samples_as_trials(&mut self) {
+        let is_task = |&index: &usize| {
+            ["taskid", "problemid", "questionid", "promptid"].contains(&roles::squeezed(&self.names[index]).as_str())
+                && self.roles[index].is_none_or(|role| role == Role::Item)
+        };
+        if let Some(task) = (0..self.names.len()).find(is_task)
+            && let Some(sample) = self.open_named(&["sampleid"]).filter(|&index| self.profiles[index].is_counting())
+        {
+            self.roles[sample] = Some(Role::Trial);
+            let names = self.names_of(&[task, sample]);
+            let question = format!("The column {} is read as counting the trials of each {}.", names[1], names[0]);
+            let answers = vec![
+                Answer::roles("It counts trials", &names[1..], Role::Trial),
+                Answer::roles("It tells items apart", &names, Role::Item),
+            ];
+            self.doubts.push(Doubt::passing(question, answers));
         }
     }
 
     /// Columns of numbers or verdicts whose names say nothing.
     fn by_values(&mut self, scores_chosen: bool) {
         let numeric = self.open().filter(|&index| self.profiles[index].is_numeric() && !is_output(&self.names[index]));
-        let (others, shares): (Vec<usize>, Vec<usize>) = numeric.partition(|&index| self.profiles[index].beyond_unit);
+        let (mut others, mut shares): (Vec<_>, Vec<_>) = numeric.partition(|&index| self.profiles[index].beyond_unit);
+        // In a wide table, a column of nothing but `error` is a run like those beside it.
+        if self.has(Role::RunScore) || !(self.has(Role::Run) || self.has(Role::Score)) {
+            let runs = if shares.is_empty() && !self.has(Role::RunScore) { &mut others } else { &mut shares };
+            runs.extend(
+                self.open().filter(|&index| self.profiles[index].has_only_errors() && !is_output(&self.names[index])),
+            );
+        }
         let (share_names, other_names) = (self.names_of(&shares), self.names_of(&others));
         let as_runs = |columns: &[&str]| Answer::roles("Each is a run", columns, Role::RunScore);
         let as_scores = |columns: &[&str]| Answer::roles("Read as a score", columns, Role::Score);

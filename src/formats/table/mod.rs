@@ -1,14 +1,17 @@
 //! Plain tables from anybody's harness, among the files that no other format has claimed.
 //!
 //! `sheet` turns a file into rows, `look` samples them, `mapping` gives the columns their roles, `fill` reads all
-//! rows, `review` asks what is still open, and `runs` names the result.
+//! rows, `review` asks what is still open, `places` names the result, and `runs` makes runs of it.
 
+mod direction;
 mod doubt;
 mod fill;
 mod look;
 mod mapping;
 mod parts;
+mod places;
 mod reading;
+mod reasons;
 mod repeats;
 mod review;
 mod roles;
@@ -81,9 +84,8 @@ impl Reader for Tables {
                 .push(Reading { variant, ..Reading::new([], |context| async move { context.attach(Strays(strays)) }) });
         }
         if !files.is_empty() {
-            let own = [option::COLUMN, option::DECIMAL, option::UNIT, option::FILE_NAMES, option::INCLUDE];
             let mut options = survey.options.clone();
-            options.retain(|key, _| own.iter().any(|prefix| key.starts_with(prefix)));
+            options.retain(|key, _| option::ALL.iter().any(|prefix| key.starts_with(prefix)));
             let (files, alone) = (files.into_iter().cloned().collect_vec(), survey.produced.is_empty());
             let (ids, variant) = (files.iter().map(|file| file.id).collect_vec(), format!("{alone} {options:?}"));
             readings.push(Reading {

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 use serde::{Deserialize, Serialize};
 
+use crate::files::json::fingerprint;
 use crate::run::Rows;
 
 /// One run on one benchmark. Either name is empty where the table has no column for it.
@@ -24,6 +25,19 @@ impl Part {
     /// What a row is about. Rows for which this is equal are repeats.
     pub fn subject(&self, row: usize) -> (&str, u32, u32) {
         (self.rows.key(row), self.rows.trial(row), self.metrics.get(row).copied().unwrap_or(0))
+    }
+
+    /// Equal for equal items, scores and measures.
+    pub fn fingerprint(&self) -> u64 {
+        let (rows, mut bytes) = (&self.rows, Vec::new());
+        let columns = || rows.scores.iter().chain(&rows.measures);
+        let names = columns().fold(0, |hash: u64, (name, _)| hash.rotate_left(1) ^ fingerprint(name.as_bytes()));
+        (0..rows.len()).fold(names, |sum, row| {
+            bytes.clear();
+            bytes.extend_from_slice(rows.key(row).as_bytes());
+            bytes.extend(columns().flat_map(|(_, column)| column.get(row).unwrap_or(f64::INFINITY).to_le_bytes()));
+            sum.wrapping_add(fingerprint(&bytes))
+        })
     }
 
     fn overlaps(&self, smaller: &Self) -> bool {

@@ -1,5 +1,7 @@
 //! Takes each file from a first look to its runs, and decides which files were meant as results at all.
 
+use std::collections::HashSet;
+
 use futures::future::join_all;
 use itertools::Itertools;
 
@@ -10,11 +12,13 @@ use super::mapping::{self, Column, item_columns};
 use super::parts::Part;
 use super::review::review;
 use super::sheet::{self, Sheet};
-use super::{Mapping, Role, roles, root, runs};
+use super::{Mapping, Role, places, roles, root, runs};
 use crate::files::{Damage, File, Result};
 use crate::formats::{Context, ReadOptions};
 
 const MOST_NAMED_COLUMNS: usize = 30;
+/// The size of `[]` with a line end.
+const EMPTY_JSON: u64 = 4;
 
 /// Tables that other tools write or read, by a column that gives them away. They hold no runs.
 const FOREIGN: [(&str, &str); 3] = [
@@ -42,18 +46,29 @@ pub struct Table {
 /// `alone` says that no other format found anything.
 pub async fn read(context: Context, files: Vec<File>, options: ReadOptions, alone: bool) {
     let outcomes = join_all(files.iter().map(|file| read_file(&context, file, &options))).await;
-    let mut tables = Vec::new();
+    let (mut tables, mut empty) = (Vec::new(), Vec::new());
     for (file, outcome) in files.iter().zip(outcomes) {
         match outcome {
             Ok(found) if !found.is_empty() => tables.extend(found),
             Err(damage) if !sheet::is_json(file) => context.problem(&file.path, damage),
+            _ if file.size <= EMPTY_JSON => empty.push(file),
             // The first look at it has said whether it is JSON at all.
             _ => context.disown(file),
         }
     }
-    runs::name_parts(&mut tables, &options);
+    places::name_parts(&mut tables, &options);
     let is_usable = |table: &Table| table.mapping.obstacle().is_none();
-    let nothing_else = alone && !tables.iter().any(is_usable);
+    let usable = tables.iter().filter(|table| is_usable(table)).collect_vec();
+    let nothing_else = alone && usable.is_empty();
+    let extension = |file: &File| file.name()[file.stem().len()..].to_lowercase();
+    for file in empty {
+        if usable.iter().any(|table| extension(&table.file) == extension(file)) {
+            context.problem(&file.path, "It has no rows, unlike the tables beside it.");
+        } else {
+            context.disown(file);
+        }
+    }
+    let headers: HashSet<&Vec<String>> = usable.iter().map(|table| &table.sheet.columns).collect();
     // To tell files of one name apart, the command line puts their folders before them.
     let under_root = files.iter().filter_map(root).counts();
     let is_loose = |file| root(file).is_none_or(|root| under_root[root] == 1);
@@ -62,17 +77,23 @@ pub async fn read(context: Context, files: Vec<File>, options: ReadOptions, alon
         let asked_for = options.contains_key(&format!("{}{}", option::INCLUDE, file.path));
         let any_usable = in_file.iter().any(is_usable);
         let matters = |table: &&Table| {
-            table.promising || (!any_usable && (nothing_else || asked_for || (is_loose(file) && !table.foreign)))
+            // A run that came to nothing must not pass for a file that is not needed.
+            let is_expected = is_loose(file) || (table.mapping.preview.is_empty() && !usable.is_empty());
+            table.promising
+                || headers.contains(&table.sheet.columns)
+                || (!any_usable && (nothing_else || asked_for || (is_expected && !table.foreign)))
         };
         let problems = in_file.iter().filter(matters).filter_map(|table| {
             let sheet = if in_file.len() > 1 { format!("Sheet {}: ", table.sheet.name) } else { String::new() };
-            Some(sheet + &table.mapping.obstacle()?)
+            // The gate takes a problem at the path of a run for that run's own.
+            let path = if any_usable { format!("{} · {}", file.path, table.sheet.name) } else { file.path.clone() };
+            Some((path, sheet + &table.mapping.obstacle()?))
         });
         let problems = problems.collect_vec();
         if !any_usable && problems.is_empty() {
             context.dismiss(file);
         }
-        problems.into_iter().for_each(|problem| context.problem(&file.path, problem));
+        problems.into_iter().for_each(|(path, problem)| context.problem(&path, problem));
     }
     let unmatched = |key: &&String| {
         let mut columns = tables.iter().flat_map(|table| &table.mapping.columns);
@@ -88,7 +109,15 @@ pub async fn read(context: Context, files: Vec<File>, options: ReadOptions, alon
             );
         });
     }
-    let made = tables.iter_mut().filter(|table| is_usable(table)).flat_map(runs::runs).collect_vec();
+    let metrics = usable.iter().flat_map(|table| table.metrics()).unique().collect_vec();
+    for (key, name) in options.keys().filter_map(|key| Some((key, key.strip_prefix(option::BETTER)?))) {
+        if !usable.is_empty() && !metrics.iter().any(|metric| column_key(option::BETTER, metric) == *key) {
+            let known = metrics.iter().take(MOST_NAMED_COLUMNS).join(", ");
+            let message = format!("A direction was given to {name}, and no table has that metric. There are: {known}.");
+            context.problem("--better", message);
+        }
+    }
+    let made = runs::runs(tables.iter_mut().filter(|table| is_usable(table)).collect(), &options);
     tables.into_iter().filter(|table| !table.foreign).for_each(|table| context.attach(table.mapping));
     context.publish(made);
 }
@@ -128,7 +157,10 @@ async fn read_sheet(context: &Context, file: &File, sample: Sample, options: &Re
     if refusal.is_some() {
         doubts.clear();
     }
-    let promising = refusal.is_none() && (has_scores || mapping::has(&columns, Role::Run));
+    let names_score = columns.iter().filter(|column| !column.chosen && !roles::is_status(&column.name));
+    let names_score = names_score.filter_map(|column| roles::usual(&column.name)).any(|(role, _)| role == Role::Score);
+    let promising = (refusal.is_none() && (has_scores || mapping::has(&columns, Role::Run)))
+        || (foreign.is_none() && has_items && names_score);
     let (mut parts, mut warnings) = (Vec::new(), Vec::new());
     if refusal.is_none() && !is_asked {
         match context.order(file, Fill { sheet: sample.sheet.clone(), columns: columns.clone() }).await {

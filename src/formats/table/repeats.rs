@@ -6,8 +6,9 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::parts::Part;
+use super::roles;
 
-/// A tag with more values is a time or a remark, which differs from trial to trial anyway.
+/// Unless it is an id, a tag with more values is a time or a remark, which differs from trial to trial anyway.
 const MOST_VALUES: usize = 100;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -42,7 +43,7 @@ pub fn number(part: &mut Part, numbered: bool, repeats: &mut Repeats) {
         repeats.example = rows.key(example).to_owned();
     }
     repeats.count += later.len();
-    for (name, tag) in rows.tags.iter().filter(|(_, tag)| tag.names().len() <= MOST_VALUES) {
+    for (name, tag) in rows.tags.iter().filter(|(name, tag)| tag.names().len() <= MOST_VALUES || roles::is_id(name)) {
         let differing = later.iter().filter(|&&(row, first, _)| tag.code(row) != tag.code(first)).count();
         *repeats.differing.entry(name.clone()).or_default() += differing;
     }

@@ -5,18 +5,19 @@ use itertools::Itertools;
 use super::doubt::{Answer, Doubt, column_key, option};
 use super::fill::{Filled, Tally};
 use super::mapping::{Column, has, having};
+use super::reasons;
 use super::roles::{self, Role};
 
 /// Also takes out the measures that are in doubt, so that nothing rests on a guess.
 pub fn review(columns: &[Column], filled: &mut Filled) -> Vec<Doubt> {
     let mut doubts = Vec::from_iter(repeats(columns, filled));
+    doubts.extend(reasons::doubt(columns, filled.tallies.iter().map(|tally| tally.messages)));
     for (column, tally) in columns.iter().zip(&filled.tallies) {
         let name = &column.name;
-        filled.warnings.extend(tally.first_unreadable.as_ref().map(|(row, text)| {
+        // Warnings travel in links and saved reports, so this one does not quote the cell.
+        filled.warnings.extend(tally.first_unreadable.map(|row| {
             let count = tally.unreadable;
-            format!(
-                "Cells under {name} that hold no number count as missing ({count}, the first \"{text}\" in row {row})."
-            )
+            format!("Cells under {name} that hold no number count as missing ({count}, the first in row {row}).")
         }));
         let Some(mut doubt) = decimal(column, tally).or_else(|| unit(column, tally)) else { continue };
         if let Some((measure, _)) = column.role.measure() {

@@ -77,7 +77,6 @@ const ROLES: [(Role, &str, &str, &str); 23] = [
     (Role::Ignore, "ignore", "Not used", "timestamp, date, created at, row, index level 0"),
 ];
 
-const LOWER_IS_BETTER: [&str; 4] = ["loss", "wer", "cer", "error rate"];
 const PERCENT: [&str; 3] = ["%", "percent", "pct"];
 
 impl Role {
@@ -149,9 +148,14 @@ pub fn says_percent(name: &str) -> bool {
     name.contains('%') || name.split(|letter: char| !letter.is_alphanumeric()).any(|word| PERCENT.contains(&word))
 }
 
-pub fn lower_is_better(metric: &str) -> bool {
-    let metric = squeezed(metric);
-    LOWER_IS_BETTER.iter().any(|name| spells(name, &metric))
+/// Whether a column is named like an item's id, and not like a mere number of the row.
+pub fn is_id(name: &str) -> bool {
+    matches!(usual(name), Some((Role::Item, _))) && !["idx", "index", "uid", "uuid"].contains(&squeezed(name).as_str())
+}
+
+/// `ok` under `status` says that the trial ran, which is a score only if nothing else is.
+pub fn is_status(name: &str) -> bool {
+    squeezed(name) == "status"
 }
 
 fn spells(usual: &str, squeezed: &str) -> bool {

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::cells::Cell;
 
-const RIGHT: [&str; 17] = [
-    "true", "yes", "y", "t", "pass", "passed", "correct", "right", "success", "ok", "resolved", "solved", "✓", "✔",
-    "✅", "wahr", "vrai",
+const RIGHT: [&str; 18] = [
+    "true", "yes", "y", "t", "p", "pass", "passed", "correct", "right", "success", "ok", "resolved", "solved", "✓",
+    "✔", "✅", "wahr", "vrai",
 ];
 const WRONG: [&str; 17] = [
     "false",
@@ -61,6 +61,12 @@ pub fn word(text: &str) -> Option<Value> {
         (&FAILED, Value::Failed),
     ];
     lists.into_iter().find(|(words, _)| among(words)).map(|(_, value)| value)
+}
+
+/// Whether a verdict only says yes or no to the column's name, where `pass` and `wrong` say what is good.
+pub fn is_yes_or_no(verdict: &str) -> bool {
+    let words = ["true", "false", "t", "f", "yes", "no", "y", "n", "wahr", "falsch", "vrai", "faux"];
+    words.iter().any(|word| word.eq_ignore_ascii_case(verdict))
 }
 
 /// Without a known mark, a number must have only one reading.
