@@ -69,7 +69,7 @@ const SUITES = {
   async inspect() {
     const logs = input("inspect", (path) => execFileSync(python, ["bench/make_inspect_log.py", path, "5000", values.seed]));
     const viewer = input("inspect-viewer", (path) => execFileSync(inspect, ["view", "bundle", "--log-dir", logs, "--output-dir", path]));
-    const { seconds } = await typical(() => inBrowser(async (page) => ({ seconds: await timeInspectViewer(page, viewer) })));
+    const { seconds } = await typical(() => inBrowser(async (page) => ({ seconds: await timeInspectViewer(page, viewer, python) })));
     row("Inspect log of 5,000 samples, to the first figures", (await inPage(logs)).first, ["Inspect View", seconds]);
     row("promptfoo file of 5,000 results, to the first verdict", (await inPage(otherRuns("promptfoo", 2, 2500))).first, ["Inspect View", seconds]);
   },

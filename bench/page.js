@@ -1,5 +1,7 @@
 // Measures the page in Chromium, by its own clock.
 
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { serve } from "../scripts/serve.mjs";
@@ -112,19 +114,23 @@ export async function timePlainWorker(page, folder, parse) {
 }
 
 /**
- * Seconds until Inspect's own static viewer, with its code already fetched once, lists the first sample of its one log.
+ * Seconds from the first request of Inspect's own static viewer for its one log, to the first sample in its list.
  * @param {Page} page
  * @param {string} bundle
+ * @param {string} python
  */
-export async function timeInspectViewer(page, bundle) {
-  const server = await serve(bundle);
-  await page.goto(server.url, { waitUntil: "networkidle" });
-  const log = readdirSync(join(bundle, "logs")).find((name) => name.endsWith(".eval"));
-  const start = performance.now();
-  await page.evaluate((name) => (location.hash = `/logs/${encodeURIComponent(name ?? "")}`), log);
-  await page.getByText("What is 1 modulo 3?").first().waitFor();
-  server.close();
-  return (performance.now() - start) / 1000;
+export async function timeInspectViewer(page, bundle, python) {
+  const server = spawn(python, ["bench/serve_ranges.py", bundle]);
+  try {
+    const [port] = await once(server.stdout, "data");
+    const log = readdirSync(join(bundle, "logs")).find((name) => name.endsWith(".eval"));
+    const opened = page.waitForRequest(/\.eval$/).then(() => performance.now());
+    await page.goto(`http://127.0.0.1:${Number(port)}/#/logs/${log}`);
+    await page.getByText("What is 1 modulo 3?").first().waitFor({ timeout: 60_000 });
+    return (performance.now() - (await opened)) / 1000;
+  } finally {
+    server.kill();
+  }
 }
 
 /** @param {Page} page */
