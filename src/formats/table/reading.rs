@@ -103,10 +103,7 @@ pub async fn read(context: Context, files: Vec<File>, options: ReadOptions, alon
         let (name, first) = (&key[option::COLUMN.len()..], tables.first());
         first.inspect(|table| {
             let found = columns_found(&table.mapping.columns);
-            context.problem(
-                &table.file.path,
-                format!("A role was given to {name}, and no table has that column. {found}"),
-            );
+            context.problem("--column", format!("A role was given to {name}, and no table has that column. {found}"));
         });
     }
     let metrics = usable.iter().flat_map(|table| table.metrics()).unique().collect_vec();

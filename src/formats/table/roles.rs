@@ -47,7 +47,7 @@ const ROLES: [(Role, &str, &str, &str); 23] = [
         problem id, task id, test id, prompt id, query id, qid, id, uid, uuid, test case, case, instance, test name, \
         idx, index"),
     (Role::Trial, "trial", "Trial", "trial, trial id, repeat, repetition, rep, attempt, epoch, seed, rollout"),
-    (Role::Benchmark, "benchmark", "Benchmark", "benchmark, dataset, data set, suite, eval, task, task name"),
+    (Role::Benchmark, "benchmark", "Benchmark", "benchmark, dataset, suite, eval, task, task name"),
     (Role::Score, "score", "Score", "score, correct, is correct, pass, passed, success, resolved, solved, accuracy, \
         acc, exact match, em, reward, grade, verdict, result, outcome, correctness, acc norm, f1, f1 score, rating, \
         points, value, bleu, chrf, rouge, rouge l, precision, recall, loss, wer, cer, status"),
