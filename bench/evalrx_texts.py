@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from types import SimpleNamespace
 
 from evalrx.analyzers.reasoning.termination_audit import TerminationAudit
 from evalrx.analyzers.uncertainty.calibration import _parse_conf
@@ -10,9 +11,9 @@ from evalrx.analyzers.uncertainty.calibration import _parse_conf
 if __name__ == "__main__":
     with open(sys.argv[1], encoding="utf-8") as lines:
         texts = [json.loads(line)["output"] for line in lines]
-    audit = TerminationAudit()
+    audit, case = TerminationAudit(), SimpleNamespace(id="", metadata={})
     start = time.perf_counter()
     for text in texts:
-        audit._classify(None, text)
+        audit._classify(case, text)
         _parse_conf(text)
     print(time.perf_counter() - start)
