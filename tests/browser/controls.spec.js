@@ -54,7 +54,5 @@ test("a heat map reads out a cell, and opens its item", async ({ page }) => {
   // Columns go from the hardest item, and every run fails more than two.
   await expect(map.locator(".readout bdi")).toContainText(["2", "0"]);
   await page.keyboard.press("Enter");
-  const item = inAddress(page, "item");
-  await map.locator("xpath=ancestor::section[1]").getByRole("link").first().click();
-  await expect(list(page).getByRole("link", { name: item, exact: true })).toBeVisible();
+  await expect(list(page).locator("[aria-current]").getByRole("cell")).toHaveText([inAddress(page, "item"), /./, "✗", "✗", "✗"]);
 });

@@ -273,6 +273,8 @@ impl StoredCurve {
                 points[0].band.is_some(),
             )
         };
+        // Every third level is enough to draw a band, to about a hundredth of the widest, and packs smaller.
+        let coarse = |reach: f64| ((reach / widest).max(0.0).sqrt() * 85.0).round() as u8 * 3;
         let top_bytes = |point: &PointSummary| {
             let [_, rest @ ..] = (point.value as f32).to_bits().saturating_add(0x80).to_le_bytes();
             rest
@@ -283,13 +285,7 @@ impl StoredCurve {
             all_rows: curve.all_rows,
             stretches: curve.points.chunk_by(alike).map(stretch).collect(),
             values: Planes::of(&curve.points.iter().map(top_bytes).collect_vec()),
-            reaches: Planes::of(
-                &curve
-                    .points
-                    .iter()
-                    .map(|point| reach(point).map(|reach| ((reach / widest).max(0.0).sqrt() * 255.0).round() as u8))
-                    .collect_vec(),
-            ),
+            reaches: Planes::of(&curve.points.iter().map(|point| reach(point).map(coarse)).collect_vec()),
             widest: widest as f32,
         }
     }
