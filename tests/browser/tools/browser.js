@@ -26,10 +26,10 @@ export async function drag(page, ...paths) {
   await session.detach();
 }
 
-/**
- * Waits until reading has ended and the view that the address names is drawn.
- * @param {import("@playwright/test").Page} page
- */
+/** Reading has ended, and the view that the address names is drawn. */
+export const SETTLED = "body:is([data-state=complete], [data-state=failed]):not(:has([aria-busy=true]))";
+
+/** @param {import("@playwright/test").Page} page */
 export async function settled(page) {
-  await page.waitForSelector("body:is([data-state=complete], [data-state=failed]):not(:has([aria-busy=true]))");
+  await page.waitForSelector(SETTLED);
 }
