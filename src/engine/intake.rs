@@ -11,7 +11,7 @@ use futures::task::LocalSpawnExt;
 use itertools::Itertools;
 
 use super::{Job, Phase, Progress};
-use crate::files::{Damage, Dropped, File, FileId, Problem, Store, Tree};
+use crate::files::{BlobId, Damage, Dropped, File, FileId, Problem, Store, Tree};
 use crate::formats::{
     Context, FORMATS, Order, Outbox, Published, ReadOptions, Reading, Recognise, Recognition, Reply, Survey,
 };
@@ -28,6 +28,8 @@ pub struct Intake {
     outbox: Rc<Outbox>,
     /// Jobs that are out, with where their outcome goes and their size.
     running: HashMap<u64, (Reply, u64)>,
+    /// Orders on files that are not open yet, by blob.
+    parked: HashMap<BlobId, Vec<Order>>,
     next_job: u64,
     done_bytes: u64,
     total_bytes: u64,
@@ -37,6 +39,8 @@ pub struct Intake {
     recognised: Rc<RefCell<BTreeMap<FileId, Recognition>>>,
     /// Whether the readings are still to be planned for the last drop.
     unplanned: bool,
+    /// Whether a reading has ended that is to be done again.
+    has_skimmed: Rc<Cell<bool>>,
     options: ReadOptions,
     /// By format, files and variant.
     readings: BTreeMap<(usize, Vec<FileId>, String), Task>,
@@ -53,6 +57,13 @@ struct Task {
     _handle: Option<RemoteHandle<()>>,
 }
 
+impl Task {
+    /// It has its scores, and has to be done again for the texts that it passed over.
+    fn is_skimmed(&self) -> bool {
+        self.done.get() && self.published.borrow().skimmed
+    }
+}
+
 impl Intake {
     pub fn new(store: Rc<dyn Store>) -> Self {
         Self {
@@ -61,6 +72,7 @@ impl Intake {
             pool: LocalPool::new(),
             outbox: Rc::default(),
             running: HashMap::new(),
+            parked: HashMap::new(),
             next_job: 0,
             done_bytes: 0,
             total_bytes: 0,
@@ -68,6 +80,7 @@ impl Intake {
             looks: Vec::new(),
             recognised: Rc::default(),
             unplanned: false,
+            has_skimmed: Rc::default(),
             options: ReadOptions::new(),
             readings: BTreeMap::new(),
             unneeded: HashSet::new(),
@@ -88,7 +101,7 @@ impl Intake {
             .collect();
         drop(tree);
         let recognised = self.recognised.clone();
-        let look = self.spawn("", |context| async move {
+        let look = self.spawn("", Published::default(), |context| async move {
             let looks = worth_a_look.iter().map(|file| context.attempt(file, Recognise)).collect_vec();
             for (file, look) in worth_a_look.iter().zip(looks) {
                 let found = look.await.flatten();
@@ -98,6 +111,15 @@ impl Intake {
         self.looks.push(look);
         self.unplanned = true;
         self.advance();
+    }
+
+    pub fn opened(&mut self, blob: BlobId, size: u64) {
+        self.tree.borrow_mut().opened(blob, size);
+        self.outbox.orders.borrow_mut().extend(self.parked.remove(&blob).into_iter().flatten());
+    }
+
+    pub fn hurry(&mut self) {
+        self.outbox.hurries.set(true);
     }
 
     /// Other options plan the readings again, and those whose variant changes start afresh.
@@ -113,12 +135,19 @@ impl Intake {
         self.advance();
     }
 
-    fn spawn<F: Future<Output = ()> + 'static>(&self, format: &'static str, start: impl FnOnce(Context) -> F) -> Task {
-        let (published, done) = (Rc::<RefCell<Published>>::default(), Rc::new(Cell::new(false)));
+    fn spawn<F: Future<Output = ()> + 'static>(
+        &self,
+        format: &'static str,
+        so_far: Published,
+        start: impl FnOnce(Context) -> F,
+    ) -> Task {
+        let (published, done) = (Rc::new(RefCell::new(so_far)), Rc::new(Cell::new(false)));
         let (finished, outbox) = (done.clone(), self.outbox.clone());
+        let (own, skimmed) = (published.clone(), self.has_skimmed.clone());
         let work =
             start(Context { format, outbox: self.outbox.clone(), published: published.clone() }).map(move |()| {
                 finished.set(true);
+                skimmed.set(skimmed.get() || own.borrow().skimmed);
                 outbox.edition.update(|edition| edition + 1);
             });
         Task { published, done, unneeded: Vec::new(), _handle: self.pool.spawner().spawn_local_with_handle(work).ok() }
@@ -126,8 +155,11 @@ impl Intake {
 
     fn advance(&mut self) {
         self.pool.run_until_stalled();
-        if self.unplanned && self.looks.iter().all(|look| look.done.get()) {
+        // Second readings wait for all first ones, and so for the verdict.
+        let again = self.has_skimmed.get() && self.readings.values().all(|task| task.done.get());
+        if (self.unplanned || again) && self.looks.iter().all(|look| look.done.get()) {
             self.unplanned = false;
+            self.has_skimmed.set(false);
             self.plan();
             self.pool.run_until_stalled();
         }
@@ -157,7 +189,18 @@ impl Intake {
                 produced.extend(files.iter().filter(|_| format.makes_runs));
                 self.unneeded.extend(&unneeded);
                 let key = (index, files, variant);
-                let task = earlier.remove(&key).unwrap_or_else(|| self.spawn(format.name, start));
+                let task = match earlier.remove(&key) {
+                    Some(first) if first.is_skimmed() => {
+                        let Published { runs, problems, .. } = first.published.take();
+                        self.spawn(
+                            format.name,
+                            Published { runs, problems, is_second: true, ..Published::default() },
+                            start,
+                        )
+                    }
+                    Some(task) => task,
+                    None => self.spawn(format.name, Published::default(), start),
+                };
                 self.readings.insert(key, Task { unneeded, ..task });
             }
         }
@@ -165,15 +208,25 @@ impl Intake {
     }
 
     pub fn take_jobs(&mut self) -> Vec<Job> {
-        let orders = self.outbox.orders.take().into_iter().filter(|order| !order.reply.is_canceled());
-        let job = |Order { file, urgency, wants, payload, reply }| {
+        let (tree, mut jobs) = (self.tree.borrow(), Vec::new());
+        for mut order in self.outbox.orders.take().into_iter().filter(|order| !order.reply.is_canceled()) {
+            if order.file.size == Dropped::UNOPENED {
+                order.file = tree.file(order.file.id).clone();
+                order.wants.end = order.wants.end.min(order.file.size);
+            }
+            if order.file.size == Dropped::UNOPENED {
+                self.parked.entry(order.file.blob).or_default().push(order);
+                continue;
+            }
+            let (payload, Order { file, urgency, wants, reply, .. }) = (order.payload(), order);
             let size = wants.end.saturating_sub(wants.start).max(LEAST_WORK);
             self.next_job += 1;
             self.total_bytes += size;
             self.running.insert(self.next_job, (reply, size));
-            Job { id: self.next_job, urgency: urgency as u8, path: file.path, blob: file.blob, wants, payload }
-        };
-        orders.map(job).collect()
+            let (id, urgency) = (self.next_job, urgency as u8);
+            jobs.push(Job { id, urgency, path: file.path, blob: file.blob, wants, payload });
+        }
+        jobs
     }
 
     pub fn finish(&mut self, id: u64, outcome: Result<Vec<u8>, String>) {
@@ -187,8 +240,11 @@ impl Intake {
     }
 
     pub fn cancel(&mut self) {
-        let unfinished = self.readings.extract_if(.., |_, task| !task.done.get());
+        let unfinished = self.readings.extract_if(.., |_, task| !task.done.get() || task.is_skimmed());
         self.abandoned.extend(unfinished.flat_map(|((_, files, _), task)| [files, task.unneeded]).flatten());
+        self.abandoned.extend(self.tree.borrow_mut().give_up_unopened());
+        self.has_skimmed.set(false);
+        self.parked.clear();
         if std::mem::take(&mut self.unplanned) {
             let read: HashSet<FileId> = self.read_files().collect();
             self.abandoned.extend(self.seen.iter().filter(|id| !read.contains(id) && !self.unneeded.contains(id)));
@@ -201,7 +257,7 @@ impl Intake {
     }
 
     fn is_busy(&self) -> bool {
-        self.unplanned || self.readings.values().any(|task| !task.done.get())
+        self.unplanned || self.tree.borrow().has_unopened() || self.readings.values().any(|task| !task.done.get())
     }
 
     pub fn runs(&self) -> Vec<Rc<Run>> {

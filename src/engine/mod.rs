@@ -1,6 +1,7 @@
 //! Files and choices in, views out: all that the page's workers and the command line call.
 
 mod intake;
+mod rehearsal;
 mod text;
 
 use std::ops::Range;
@@ -23,6 +24,7 @@ use crate::share::{self, Parts};
 use crate::views::{self, FileAccount, Inputs};
 use crate::{export, formats};
 use intake::Intake;
+pub use rehearsal::rehearse;
 
 /// Work on one file, which any worker can do by itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -114,6 +116,17 @@ impl Engine {
     /// One drop. It adds to what is there.
     pub fn add(&mut self, files: Vec<Dropped>) {
         self.intake.add(files);
+    }
+
+    /// The size of a file that was added as `Dropped::UNOPENED`. Reading is not complete until all have theirs.
+    pub fn opened(&mut self, blob: BlobId, size: u64) {
+        self.intake.opened(blob, size);
+    }
+
+    /// For a front end that shows provisional screens: files that are mostly generated text are read for their
+    /// scores first, and then again for the text.
+    pub fn hurry(&mut self) {
+        self.intake.hurry();
     }
 
     /// What belongs to the next drop but could not be opened.

@@ -36,6 +36,17 @@ pub struct Dropped {
     pub blob: BlobId,
 }
 
+impl Dropped {
+    /// The size of a file that is still being opened. No job gets the file before `Tree::opened` has its size.
+    pub const UNOPENED: u64 = u64::MAX;
+
+    /// Whether a drop can be planned before this file is open. Browsers take their time over each file, and Parquet
+    /// shards come by the thousand and are known by their paths alone.
+    pub fn may_open_late(path: &str) -> bool {
+        path.contains('/') && path.ends_with(".parquet")
+    }
+}
+
 /// What is wrong with a file, as a sentence for the person who dropped it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{0}")]

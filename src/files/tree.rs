@@ -69,6 +69,7 @@ pub struct Tree {
     files: Vec<File>,
     by_path: BTreeMap<String, FileId>,
     drops: usize,
+    unopened: BTreeMap<u32, FileId>,
     /// Archives and members that could not be opened.
     pub problems: Vec<Problem>,
 }
@@ -94,8 +95,27 @@ impl Tree {
             file.id = FileId(self.files.len() as u32);
             // Of an archive's members with one name, the last counts.
             self.by_path.insert(file.path.clone(), file.id);
+            if file.size == Dropped::UNOPENED {
+                self.unopened.insert(file.blob.0, file.id);
+            }
             self.files.push(file);
         }
+    }
+
+    pub fn opened(&mut self, blob: BlobId, size: u64) {
+        if let Some(id) = self.unopened.remove(&blob.0) {
+            let file = &mut self.files[id.0 as usize];
+            (file.size, file.stored) = (size, 0..size);
+        }
+    }
+
+    pub fn has_unopened(&self) -> bool {
+        !self.unopened.is_empty()
+    }
+
+    /// Stops waiting for the files that are not open yet, and names them.
+    pub fn give_up_unopened(&mut self) -> impl Iterator<Item = FileId> + use<> {
+        std::mem::take(&mut self.unopened).into_values()
     }
 
     pub fn file(&self, id: FileId) -> &File {

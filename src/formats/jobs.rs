@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use super::{FORMATS, Recognise};
 use crate::files::{Damage, File, FileId, Problem, Result, Source, Store};
 use crate::run::Run;
+use crate::run::generation::allowance;
 
 pub trait Job: Serialize + DeserializeOwned + 'static {
     type Output: Serialize + DeserializeOwned;
@@ -54,12 +55,15 @@ impl JobKind {
 
 /// Runs the job that an `Order`'s payload describes.
 pub fn work(store: &dyn Store, payload: &[u8]) -> Result<Vec<u8>> {
-    let ((name, file), job): ((&str, File), _) = postcard::take_from_bytes(payload).map_err(garbled)?;
+    let ((name, file, allowance), job): ((&str, File, u64), _) = postcard::take_from_bytes(payload).map_err(garbled)?;
     let recognise = JobKind::of::<Recognise>();
     let mut kinds = FORMATS.iter().flat_map(|format| format.jobs).chain([&recognise]);
     let kind = kinds.find(|kind| (kind.name)() == name).ok_or_else(|| garbled(format!("no job {name}")))?;
     let source = Source::new(store, &file);
-    (kind.run)(job, &source).map_err(|damage| source.explain(damage))
+    let (outcome, skimmed) = allowance::within(allowance, || (kind.run)(job, &source));
+    let mut outcome = outcome.map_err(|damage| source.explain(damage))?;
+    outcome.push(skimmed.into());
+    Ok(outcome)
 }
 
 pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
@@ -80,8 +84,20 @@ pub struct Order {
     pub file: File,
     pub urgency: Urgency,
     pub wants: Range<u64>,
-    pub payload: Vec<u8>,
     pub reply: Reply,
+    name: &'static str,
+    job: Vec<u8>,
+    skims: bool,
+}
+
+impl Order {
+    /// What `work` takes.
+    pub fn payload(&self) -> Vec<u8> {
+        let read =
+            if self.file.is_seekable() { self.wants.end.saturating_sub(self.wants.start) } else { self.file.size };
+        let allowance = if self.skims { allowance::before_verdict(read) } else { u64::MAX };
+        [&encode(&(self.name, &self.file, allowance)).unwrap_or_default()[..], &self.job].concat()
+    }
 }
 
 /// Shared by all readings.
@@ -90,6 +106,8 @@ pub struct Outbox {
     pub orders: RefCell<Vec<Order>>,
     /// Counts the changes to what is published.
     pub edition: Cell<u64>,
+    /// Somebody is looking at provisional figures, so they need not wait for the analysis of long texts.
+    pub hurries: Cell<bool>,
 }
 
 /// What one reading has found so far.
@@ -101,6 +119,10 @@ pub struct Published {
     /// Files of the reading that turned out to be nobody's, or not needed.
     pub disowned: Vec<FileId>,
     pub dismissed: Vec<FileId>,
+    /// Texts were passed over, so the reading has to be done again.
+    pub skimmed: bool,
+    /// It is being done again, and starts from the runs of the first time.
+    pub is_second: bool,
 }
 
 /// A reading's connection to the engine.
@@ -114,14 +136,27 @@ pub struct Context {
 impl Context {
     /// Orders the job at once, whether or not the result is awaited yet.
     pub fn order<J: Job>(&self, file: &File, job: J) -> impl Future<Output = Result<J::Output>> + use<J> {
+        let outcome = encode(&job).map(|bytes| self.send(file, type_name::<J>(), bytes, J::URGENCY, job.wants(file)));
+        async move { decode(&outcome?.await?) }
+    }
+
+    fn send(
+        &self,
+        file: &File,
+        name: &'static str,
+        job: Vec<u8>,
+        urgency: Urgency,
+        wants: Range<u64>,
+    ) -> impl Future<Output = Result<Vec<u8>>> + use<> {
         let (reply, outcome) = oneshot::channel();
-        let ordered = encode(&((type_name::<J>(), file), &job)).map(|payload| {
-            let order = Order { file: file.clone(), urgency: J::URGENCY, wants: job.wants(file), payload, reply };
-            self.outbox.orders.borrow_mut().push(order);
-        });
+        let skims =
+            self.outbox.hurries.get() && !self.published.borrow().is_second && self.published.borrow().runs.is_empty();
+        self.outbox.orders.borrow_mut().push(Order { file: file.clone(), urgency, wants, reply, name, job, skims });
+        let published = self.published.clone();
         async move {
-            ordered?;
-            decode(&outcome.await.map_err(garbled)??)
+            let mut outcome = outcome.await.map_err(garbled)??;
+            published.borrow_mut().skimmed |= outcome.pop() == Some(1);
+            Ok(outcome)
         }
     }
 
@@ -152,7 +187,11 @@ impl Context {
 
     /// Replaces what this reading has published. Until the reading ends, that is shown as provisional.
     pub fn publish(&self, runs: impl IntoIterator<Item = Run>) {
+        let skimmed = self.published.borrow().skimmed;
         let signed = runs.into_iter().map(|mut run| {
+            if skimmed {
+                allowance::forget(&mut run.rows);
+            }
             if run.about.format.is_empty() {
                 run.about.format = self.format.to_owned();
             }

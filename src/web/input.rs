@@ -7,9 +7,11 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 
 use super::{assets, describe};
+use crate::files::Dropped;
 
 /// Chromium blocks the page for a moment as it opens each file, and joins all that are ready into one task.
-const OPENED_AT_ONCE: usize = 48;
+pub const OPENED_AT_ONCE: usize = 48;
+const MANY_SHARDS: usize = 8;
 
 // In web-sys, `getAsFileSystemHandle` is still marked unstable.
 #[wasm_bindgen]
@@ -30,15 +32,39 @@ extern "C" {
 }
 
 /// A file or a folder that is still to be opened.
-enum Unopened {
+pub struct Unopened {
+    pub path: String,
+    is_file: bool,
+    way: Way,
+}
+
+enum Way {
     Entry(FileSystemEntry),
-    /// With its path. Chromium opens no entry for a page that was itself opened from a file, but it does open handles.
-    Handle(String, Promise),
+    /// Chromium opens no entry for a page that was itself opened from a file, but it does open handles.
+    Handle(Promise),
+}
+
+impl Unopened {
+    fn entry(entry: FileSystemEntry) -> Self {
+        let path = entry.full_path().trim_start_matches('/').to_owned();
+        Self { path, is_file: entry.is_file(), way: Way::Entry(entry) }
+    }
+
+    /// A file, or what is inside a folder.
+    pub async fn open(&self) -> (Listing, Vec<Self>) {
+        let opened = match &self.way {
+            Way::Entry(entry) => open_entry(&self.path, entry).await,
+            Way::Handle(handle) => open_handle(&self.path, handle).await,
+        };
+        opened.unwrap_or_else(|error| (Listing::refusal(&self.path, &error), Vec::new()))
+    }
 }
 
 #[derive(Default)]
 pub struct Listing {
     pub files: Vec<(String, Blob)>,
+    /// Files that reading can start without.
+    pub late: Vec<Unopened>,
     /// A sentence for each thing that the browser would not open.
     pub refused: Vec<String>,
 }
@@ -46,7 +72,7 @@ pub struct Listing {
 impl Listing {
     pub fn of(path: String, opened: Result<Blob, JsValue>) -> Self {
         match opened {
-            Ok(blob) => Self { files: vec![(path, blob)], refused: Vec::new() },
+            Ok(blob) => Self { files: vec![(path, blob)], ..Self::default() },
             Err(error) => Self::refusal(&path, &error),
         }
     }
@@ -56,7 +82,7 @@ impl Listing {
     }
 
     pub fn refused(sentence: String) -> Self {
-        Self { files: Vec::new(), refused: vec![sentence] }
+        Self { refused: vec![sentence], ..Self::default() }
     }
 
     fn merge(parts: impl IntoIterator<Item = Self>) -> Self {
@@ -85,22 +111,27 @@ pub fn dropped(transfer: &DataTransfer) -> impl Future<Output = Listing> + use<>
         match item.webkit_get_as_entry() {
             Ok(Some(entry)) if entry.is_directory() => {
                 entries.push(match from_file.then(|| item.unchecked_ref::<Item>().handle()) {
-                    Some(Ok(handle)) => Unopened::Handle(entry.name(), handle),
-                    _ => Unopened::Entry(entry),
+                    Some(Ok(handle)) => Unopened { path: entry.name(), is_file: false, way: Way::Handle(handle) },
+                    _ => Unopened::entry(entry),
                 })
             }
             _ => parts.extend(item.get_as_file().ok().flatten().map(loose)),
         }
     }
     async move {
+        let mut late = Vec::new();
         while !entries.is_empty() {
             let some = entries.split_off(entries.len().saturating_sub(OPENED_AT_ONCE));
-            for (part, inside) in join_all(some.into_iter().map(open)).await {
+            for (part, mut inside) in join_all(some.iter().map(Unopened::open)).await {
                 parts.push(part);
+                // Scores are in the tables of few shards, and a first verdict needs those.
+                if inside.len() > MANY_SHARDS {
+                    late.extend(inside.extract_if(.., |one| one.is_file && Dropped::may_open_late(&one.path)));
+                }
                 entries.extend(inside);
             }
         }
-        Listing::merge(parts)
+        Listing { late, ..Listing::merge(parts) }
     }
 }
 
@@ -109,18 +140,8 @@ fn loose(file: File) -> Listing {
     Listing::of(in_folder.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), Ok(file.into()))
 }
 
-/// A file, or what is inside a folder.
-async fn open(unopened: Unopened) -> (Listing, Vec<Unopened>) {
-    match unopened {
-        Unopened::Entry(entry) => open_entry(entry).await,
-        Unopened::Handle(path, handle) => {
-            open_handle(&path, handle).await.unwrap_or_else(|error| (Listing::refusal(&path, &error), Vec::new()))
-        }
-    }
-}
-
-async fn open_handle(path: &str, handle: Promise) -> Result<(Listing, Vec<Unopened>), JsValue> {
-    let handle = JsFuture::from(handle).await?;
+async fn open_handle(path: &str, handle: &Promise) -> Result<(Listing, Vec<Unopened>), JsValue> {
+    let handle = JsFuture::from(handle.clone()).await?;
     if handle.is_null() {
         return Err(js_sys::Error::new("it is protected; use “Choose a folder” instead").into());
     }
@@ -135,22 +156,19 @@ async fn open_handle(path: &str, handle: Promise) -> Result<(Listing, Vec<Unopen
         if next.done() {
             return Ok((Listing::default(), inside));
         }
-        let child = next.value();
-        inside.push(Unopened::Handle(
-            format!("{path}/{}", child.unchecked_ref::<Handle>().name()),
-            Promise::resolve(&child),
-        ));
+        let child: Handle = next.value().unchecked_into();
+        let (path, is_file) = (format!("{path}/{}", child.name()), child.kind() == "file");
+        inside.push(Unopened { path, is_file, way: Way::Handle(Promise::resolve(&JsValue::from(child))) });
     }
 }
 
-async fn open_entry(entry: FileSystemEntry) -> (Listing, Vec<Unopened>) {
-    let path = entry.full_path().trim_start_matches('/').to_owned();
+async fn open_entry(path: &str, entry: &FileSystemEntry) -> Result<(Listing, Vec<Unopened>), JsValue> {
     if entry.is_file() {
-        let entry: FileSystemFileEntry = entry.unchecked_into();
+        let entry: &FileSystemFileEntry = entry.unchecked_ref();
         let file = Promise::new(&mut |done, failed| entry.file_with_callback_and_callback(&done, &failed));
-        return (Listing::of(path, JsFuture::from(file).await.map(JsCast::unchecked_into)), Vec::new());
+        return Ok((Listing::of(path.to_owned(), JsFuture::from(file).await.map(JsCast::unchecked_into)), Vec::new()));
     }
-    let reader = entry.unchecked_into::<FileSystemDirectoryEntry>().create_reader();
+    let reader = entry.unchecked_ref::<FileSystemDirectoryEntry>().create_reader();
     let mut inside = Vec::new();
     // Chromium hands out a folder's entries 100 at a time, and an empty list at the end.
     loop {
@@ -159,10 +177,10 @@ async fn open_entry(entry: FileSystemEntry) -> (Listing, Vec<Unopened>) {
                 let _ = failed.call1(&JsValue::NULL, &error);
             }
         });
-        match JsFuture::from(entries).await.map(JsCast::unchecked_into::<Array>) {
-            Ok(entries) if entries.length() == 0 => return (Listing::default(), inside),
-            Ok(entries) => inside.extend(entries.iter().map(JsCast::unchecked_into).map(Unopened::Entry)),
-            Err(error) => return (Listing::refusal(&path, &error), Vec::new()),
+        let entries: Array = JsFuture::from(entries).await?.unchecked_into();
+        if entries.length() == 0 {
+            return Ok((Listing::default(), inside));
         }
+        inside.extend(entries.iter().map(JsCast::unchecked_into).map(Unopened::entry));
     }
 }

@@ -18,11 +18,15 @@ use crate::report::table::{ListRow, LongList};
 /// Each request gets one reply, in order.
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    /// Attached: a blob for each path. A drop comes in parts, and is added at the `last`.
+    /// Attached: a blob for each path, or null if it is not open yet. A drop comes in parts, and is added at the `last`.
     Add {
         files: Vec<(String, BlobId)>,
         last: bool,
     },
+    /// Attached: the blobs that were missing.
+    Opened(Vec<BlobId>),
+    /// Nothing has been added yet, so there is time to get ready.
+    Rehearse,
     /// Attached: the outcome of each job.
     Finish(Vec<u64>),
     Cancel,

@@ -73,6 +73,62 @@ fn the_first_verdict_comes_from_the_small_files_and_holds() {
 }
 
 #[test]
+fn parquet_files_may_be_opened_after_reading_has_begun() {
+    for folder in ["evalmetry/models/main", "lighteval/scripted"] {
+        let mut page = Page::new();
+        let mut late = Vec::new();
+        let dropped = files(&fixture(folder)).map(|(path, file)| {
+            let (blob, size) = page.store.keep(&mut std::fs::File::open(file).unwrap()).unwrap();
+            let is_late = Dropped::may_open_late(&path);
+            late.extend(is_late.then_some((blob, size)));
+            Dropped { path, size: if is_late { Dropped::UNOPENED } else { size }, blob }
+        });
+        page.engine.add(dropped.collect());
+        assert!(!late.is_empty());
+        for (blob, size) in late {
+            while let jobs @ [_, ..] = page.engine.take_jobs().as_slice() {
+                jobs.iter().for_each(|job| page.engine.finish(job.id, engine::work(&*page.store, &job.payload)));
+            }
+            assert_ne!(page.engine.progress().phase, Phase::Complete);
+            page.engine.opened(blob, size);
+        }
+        page.work_until(Phase::Complete);
+        assert_eq!(json(&mut page.engine, ""), report(&[fixture(folder)], ""));
+    }
+}
+
+#[test]
+fn long_texts_are_analysed_after_the_first_verdict() {
+    let row = |row: usize| {
+        let output = format!("{}\nAnswer: 4\nConfidence: {}%", "Some working. ".repeat(600), 50 + row % 50);
+        json!({ "run": format!("r{}", row % 2), "item": row / 2, "correct": !row.is_multiple_of(3), "output": output })
+            .to_string()
+            + "\n"
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("outputs.jsonl");
+    std::fs::write(&path, (0..200).map(row).collect::<String>()).unwrap();
+    let mut page = Page::new();
+    page.engine.hurry();
+    let (blob, size) = page.store.keep(&mut std::fs::File::open(&path).unwrap()).unwrap();
+    page.engine.add(vec![Dropped { path: "outputs.jsonl".to_owned(), size, blob }]);
+    page.work_until(Phase::Provisional);
+    let first = json(&mut page.engine, "");
+    page.work_until(Phase::Complete);
+    let last = json(&mut page.engine, "");
+    assert_eq!(first["groups"][0]["comparisons"], last["groups"][0]["comparisons"]);
+    let channels = |report: &serde_json::Value| list(&report["groups"][0]["runs"][0]["calibration"]).len();
+    assert_eq!((channels(&first), channels(&last)), (0, 1));
+    assert_eq!(last, report(&[path], ""));
+}
+
+#[test]
+fn the_rehearsal_gets_as_far_as_a_comparison() {
+    let screen = engine::rehearse();
+    assert_eq!(screen.rail[0].entries[0].members.len(), 3);
+}
+
+#[test]
 fn a_later_drop_completes_an_earlier_one() {
     let mut page = Page::new();
     for wanted in ["results_", "samples_"] {

@@ -2,6 +2,7 @@
 //!
 //! Every scanner here is linear in the text: it jumps to a rare letter and does a bounded amount of work there.
 
+pub mod allowance;
 mod answer;
 mod confidence;
 mod ending;
@@ -103,13 +104,16 @@ pub struct Generation<'a> {
 
 impl Row<'_> {
     pub fn generation(&mut self, generation: Generation) -> &mut Self {
+        self.fact(fact::FINISH_REASON, generation.finish_reason.unwrap_or_default());
+        if !allowance::spend(generation.text.len()) {
+            return self;
+        }
         let text = generation.text.trim();
         let tag = answer::tag(text);
         if let Some(answer) = tag.map(|tag| tag.answer).or_else(|| answer::bare(text)) {
             self.fact(read::ANSWER, &hash(&ballot(answer)));
         }
-        self.fact(fact::FINISH_REASON, generation.finish_reason.unwrap_or_default())
-            .fact(read::LOOK, Look::of(text, tag).name())
+        self.fact(read::LOOK, Look::of(text, tag).name())
             .fact(read::TEXT, &hash(text))
             .measure(read::LENGTH, generation.text.chars().count() as f64)
             .measure(read::CONFIDENCE, stated_confidence(text))
@@ -122,7 +126,7 @@ impl Row<'_> {
 
     /// Several samples that have no grades of their own, graded here against any of the `targets`.
     pub fn samples(&mut self, texts: &[impl AsRef<str>], targets: &[impl AsRef<str>]) -> &mut Self {
-        if texts.len() < 2 || targets.is_empty() {
+        if texts.len() < 2 || targets.is_empty() || !texts.iter().all(|text| allowance::spend(text.as_ref().len())) {
             return self;
         }
         let graded = |text: &str| (ballot(answer::of(text).answer), is_right(text, targets));

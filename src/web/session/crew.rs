@@ -1,5 +1,6 @@
 //! The engine's worker and its readers, with all that the page remembers on their behalf.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
@@ -18,12 +19,18 @@ use crate::web::message::Request;
 /// Posting a file takes the page thread a moment, so a large drop goes in parts.
 const FILES_IN_A_PART: usize = 1000;
 
-pub type Files = Rc<Vec<(String, Blob)>>;
+/// A drop's paths and blobs. Those that open late come last, and are filled in from first to last.
+pub type Files = Rc<Vec<(String, OnceCell<Blob>)>>;
+
+pub fn open_files(drops: &[Files]) -> impl Iterator<Item = (&String, &Blob)> {
+    drops.iter().flat_map(|files| files.iter()).filter_map(|(path, blob)| Some((path, blob.get()?)))
+}
 
 /// A request that the engine has not answered yet.
 #[derive(PartialEq)]
 pub enum Asked {
     Add,
+    Rehearse,
     Finish,
     Cancel,
     Screen(Ticket),
@@ -49,6 +56,8 @@ pub struct Crew {
     /// Drops that the engine has yet to get, and how much of the first it has.
     unsent: VecDeque<Files>,
     sent_of_first: usize,
+    /// Files that the engine knows only by their paths, each with its drop and its place there.
+    unopened: VecDeque<(BlobId, Files, usize)>,
     blobs: HashMap<u32, Blob>,
     next_blob: u32,
 }
@@ -62,6 +71,7 @@ impl Crew {
             progress: None,
             unsent: VecDeque::new(),
             sent_of_first: 0,
+            unopened: VecDeque::new(),
             blobs: HashMap::new(),
             next_blob: 0,
         })
@@ -83,6 +93,7 @@ impl Crew {
 
     pub fn cancel(&mut self) {
         self.unsent.clear();
+        self.unopened.clear();
         self.sent_of_first = 0;
         self.pool.cancel();
         self.ask(Asked::Cancel, &Request::Cancel, Vec::new());
@@ -104,11 +115,15 @@ impl Crew {
     pub fn advance(&mut self, first_screen_is_due: bool) -> Result<(), JsValue> {
         if let Some(files) = self.unsent.front().filter(|_| !self.asked.contains(&Asked::Add)).cloned() {
             let (mut named, mut attached) = (Vec::new(), Vec::new());
-            for (path, blob) in files.iter().skip(self.sent_of_first).take(FILES_IN_A_PART) {
-                self.blobs.insert(self.next_blob, blob.clone());
-                named.push((path.clone(), BlobId(self.next_blob)));
-                attached.push(blob.into());
+            for (place, (path, blob)) in files.iter().enumerate().skip(self.sent_of_first).take(FILES_IN_A_PART) {
+                let id = BlobId(self.next_blob);
                 self.next_blob += 1;
+                match blob.get() {
+                    Some(blob) => drop(self.blobs.insert(id.0, blob.clone())),
+                    None => self.unopened.push_back((id, files.clone(), place)),
+                }
+                named.push((path.clone(), id));
+                attached.push(blob.get().map_or(JsValue::NULL, JsValue::from));
             }
             self.sent_of_first += named.len();
             let last = self.sent_of_first == files.len();
@@ -118,6 +133,19 @@ impl Crew {
             }
             self.ask(Asked::Add, &Request::Add { files: named, last }, attached);
         }
+        if self.unsent.is_empty() {
+            self.send_opened();
+        }
         self.pool.dispatch(first_screen_is_due)
+    }
+
+    fn send_opened(&mut self) {
+        let opened = self.unopened.iter().map_while(|(id, files, place)| Some((*id, files[*place].1.get()?.clone())));
+        let (ids, blobs): (Vec<BlobId>, Vec<Blob>) = opened.take(FILES_IN_A_PART).unzip();
+        if !ids.is_empty() {
+            self.unopened.drain(..ids.len());
+            self.blobs.extend(ids.iter().map(|id| id.0).zip(blobs.iter().cloned()));
+            self.ask(Asked::Finish, &Request::Opened(ids), blobs.into_iter().map(JsValue::from).collect());
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The page's end of the workers: what has been dropped, what is being read, and which screen to ask for.
 
 mod crew;
+mod late;
 mod outlet;
 mod pool;
 mod remote;

@@ -50,7 +50,7 @@ impl Session {
         match (purpose, file) {
             (Purpose::Shelf(label), Ok((name, _, bytes))) => {
                 if let Ok(blob) = Blob::new_with_buffer_source_sequence(&Array::of1(&bytes)) {
-                    shelf::keep(status, label, false, &[Rc::new(vec![(name, blob)])]);
+                    shelf::keep(status, label, false, &[Rc::new(vec![(name, blob.into())])]);
                 }
             }
             (Purpose::Shelf(_), Err(cause)) => status.notify(format!("A reload will not restore this report. {cause}")),

@@ -7,9 +7,10 @@ use js_sys::{Array, Reflect};
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
+use web_sys::Blob;
 
 use super::Status;
-use super::crew::Files;
+use super::crew::{Files, open_files};
 use crate::report::screen::Screen;
 use crate::web::describe;
 
@@ -47,7 +48,7 @@ impl Label {
     /// The same files get the same id, and so are listed once.
     pub fn of(drops: &[Files], screen: &Screen) -> Self {
         let mut hasher = DefaultHasher::new();
-        let files = || drops.iter().flat_map(|files| files.iter());
+        let files = || open_files(drops);
         let changed_key = "lastModified".into();
         for (path, blob) in files() {
             let changed = Reflect::get(blob, &changed_key).ok().and_then(|time| time.as_f64());
@@ -64,13 +65,13 @@ impl Label {
 }
 
 pub fn is_small(drops: &[Files]) -> bool {
-    let files = || drops.iter().flat_map(|files| files.iter());
+    let files = || open_files(drops);
     files().count() <= MOST_FILES && files().map(|(_, blob)| blob.size()).sum::<f64>() <= MOST_BYTES
 }
 
 pub fn keep(status: Status, label: Label, whole: bool, drops: &[Files]) {
-    let pairs = |files: &Files| files.iter().map(|(path, blob)| Array::of2(&path.into(), blob)).collect::<Array>();
-    let drops = drops.iter().map(pairs).collect();
+    let pairs = |files| open_files(files).map(|(path, blob)| Array::of2(&path.into(), blob)).collect::<Array>();
+    let drops = drops.chunks(1).map(pairs).collect();
     spawn_local(async move {
         match shelve(&label.id, &label.title, whole, drops).await {
             Ok(_) => list(status),
@@ -84,7 +85,7 @@ pub fn keep(status: Status, label: Label, whole: bool, drops: &[Files]) {
 /// Whether it is whole, and its drops.
 pub async fn take(id: &str) -> Result<(bool, Vec<Files>), String> {
     let kept = array(unshelve(id).await.map_err(|error| describe(&error))?);
-    let file = |pair: Array| (pair.get(0).as_string().unwrap_or_default(), pair.get(1).unchecked_into());
+    let file = |pair: Array| (pair.get(0).as_string().unwrap_or_default(), pair.get(1).unchecked_into::<Blob>().into());
     let drops = array(kept.get(1)).into_iter().map(|files| Rc::new(array(files).iter().map(array).map(file).collect()));
     Ok((kept.get(0).is_truthy(), drops.collect()))
 }

@@ -1,5 +1,6 @@
 //! The session's state, and how each event changes it.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -12,6 +13,7 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 
 use super::crew::{Asked, Crew, Files, Ticket};
+use super::late::open_late;
 use super::outlet::Keeping;
 use super::remote::News;
 use super::status::{Rows, Stage, Status, change};
@@ -103,6 +105,9 @@ impl Session {
             Err(error) => self.give_up(&describe(&error)),
         }
         self.replace_crew();
+        if let Some(crew) = self.crew.as_mut().filter(|_| self.drops.is_empty() && self.expected.is_empty()) {
+            crew.ask(Asked::Rehearse, &Request::Rehearse, Vec::new());
+        }
     }
 
     pub fn expect_drop(&mut self, listing: AbortHandle) -> u64 {
@@ -111,15 +116,18 @@ impl Session {
         self.revision
     }
 
-    pub fn add(&mut self, number: u64, Listing { files, refused }: Listing) {
+    pub fn add(&mut self, number: u64, Listing { files, late, refused }: Listing) {
         self.arrived(number);
+        let open = files.into_iter().map(|(path, blob)| (path, OnceCell::from(blob)));
+        let files: Files = Rc::new(open.chain(late.iter().map(|file| (file.path.clone(), OnceCell::new()))).collect());
+        spawn_local(open_late(Rc::downgrade(&files), late));
         if files.is_empty() && refused.is_empty() {
             self.status
                 .notify("That held no files. Add a folder of runs, its files, or an archive of them.".to_owned());
         }
         refused.into_iter().for_each(|sentence| self.status.notify(sentence));
         if !files.is_empty() {
-            self.push(Rc::new(files));
+            self.push(files);
             // The single file holds its own report.
             let is_embedded = self.promised && navigation::origin().is_none();
             self.keeping = if is_embedded { Keeping::Done } else { Keeping::WhenComplete };

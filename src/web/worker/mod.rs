@@ -35,6 +35,7 @@ pub fn start() {
 
     let store = Rc::new(BlobStore::default());
     let mut host = Host { engine: Engine::new(store.clone()), store, arriving: Vec::new(), batches };
+    host.engine.hurry();
     let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event| {
         let (request, attached) = message::unpack(&event);
         host.answer(request, attached).iter().for_each(post);
@@ -57,14 +58,21 @@ impl Host {
         Some(match request {
             Request::Add { files, last } => {
                 for ((path, id), blob) in files.into_iter().zip(blobs) {
-                    self.arriving.push(Dropped { path, size: blob.size() as u64, blob: id });
-                    self.store.insert(id, blob);
+                    let size = if blob.is_null() { Dropped::UNOPENED } else { self.store.insert(id, blob) };
+                    self.arriving.push(Dropped { path, size, blob: id });
                 }
                 if last {
                     self.engine.add(std::mem::take(&mut self.arriving));
                 }
                 self.progressed()
             }
+            Request::Opened(ids) => {
+                for (id, blob) in ids.into_iter().zip(blobs) {
+                    self.engine.opened(id, self.store.insert(id, blob));
+                }
+                self.progressed()
+            }
+            Request::Rehearse => message::pack(&Reply::Screen(engine::rehearse(), self.engine.progress()), []),
             Request::Finish(ids) => {
                 for (id, outcome) in ids.into_iter().zip(&attached) {
                     self.engine.finish(id, message::detach_outcome(outcome));

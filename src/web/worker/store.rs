@@ -51,13 +51,14 @@ impl BlobStore {
     /// `prefetched` is what the job wants of its blob.
     pub fn for_job(job: &Job, blob: Blob, prefetched: Option<Uint8Array>) -> Self {
         let prefetched = prefetched.map(|bytes| Stretch { blob: job.blob, start: job.wants.start, bytes });
-        let store = Self { prefetched, ..Self::default() };
-        store.insert(job.blob, blob);
-        store
+        Self { prefetched, blobs: HashMap::from([(job.blob.0, blob)]).into(), ..Self::default() }
     }
 
-    pub fn insert(&self, id: BlobId, blob: Blob) {
+    /// Returns its size.
+    pub fn insert(&self, id: BlobId, blob: Blob) -> u64 {
+        let size = blob.size() as u64;
         self.blobs.borrow_mut().insert(id.0, blob);
+        size
     }
 
     pub fn take_kept(&self) -> Vec<(BlobId, Blob)> {
@@ -100,10 +101,9 @@ impl Store for BlobStore {
             chunk.clear();
         }
         let blob = Blob::new_with_blob_sequence(&parts).map_err(refused)?;
-        let (id, size) = (BlobId(FIRST_KEPT_ID + self.kept_count.get()), blob.size() as u64);
+        let id = BlobId(FIRST_KEPT_ID + self.kept_count.get());
         self.kept_count.update(|count| count + 1);
         self.newly_kept.borrow_mut().push((id, blob.clone()));
-        self.insert(id, blob);
-        Ok((id, size))
+        Ok((id, self.insert(id, blob)))
     }
 }
