@@ -1,13 +1,14 @@
 //! A lazy view of JSON text, including Python's bare `NaN` and `Infinity`.
 //!
 //! Nearly all bytes of an evaluation record are prompts that no figure needs. A parser decodes or at least checks
-//! each of them; this view jumps from quote to quote with `memchr` and leaves decoding, by `jiter`, to the few values
+//! each of them; this view only finds where values end, and leaves decoding, by `jiter`, to the few values
 //! that are asked for.
 
 use std::borrow::Cow;
 
 use jiter::Jiter;
 
+use super::json_extent::value_length;
 use super::{Damage, Result};
 
 /// One value, not yet decoded. A field that is absent reads as `null`.
@@ -88,7 +89,7 @@ impl<'a> Json<'a> {
 
     pub fn str(self) -> Option<Cow<'a, str>> {
         let inner = self.0.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
-        if !inner.contains(&b'\\') {
+        if memchr::memchr(b'\\', inner).is_none() {
             return Some(lossy(inner));
         }
         // Python writes half of a surrogate pair, which is no text; such a string is shown with its escapes.
@@ -239,40 +240,6 @@ impl<'a> Members<'a> {
         let (value, rest) = self.rest.split_at(value_length(self.rest).unwrap_or(self.rest.len()));
         self.rest = rest.trim_ascii_start();
         (!value.is_empty()).then_some(Json(value))
-    }
-}
-
-/// The length of the value that `text` starts with, or `None` if it runs past the end.
-pub(super) fn value_length(text: &[u8]) -> Option<usize> {
-    match text.first()? {
-        b'"' => string_end(text, 1),
-        b'{' | b'[' => {
-            let (mut at, mut depth) = (1, 1usize);
-            while depth > 0 {
-                let byte = *text.get(at)?;
-                at += 1;
-                match byte {
-                    b'"' => at = string_end(text, at)?,
-                    b'{' | b'[' => depth += 1,
-                    b'}' | b']' => depth -= 1,
-                    _ => {}
-                }
-            }
-            Some(at)
-        }
-        _ => text.iter().position(|byte| matches!(byte, b',' | b'}' | b']') || byte.is_ascii_whitespace()),
-    }
-}
-
-/// The position after the quote that closes the string whose text starts at `at`.
-fn string_end(text: &[u8], mut at: usize) -> Option<usize> {
-    loop {
-        let quote = at + memchr::memchr(b'"', &text[at..])?;
-        let backslashes = text[at..quote].iter().rev().take_while(|&&byte| byte == b'\\').count();
-        at = quote + 1;
-        if backslashes % 2 == 0 {
-            return Some(at);
-        }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::json::{Json, value_length};
+use super::json::Json;
+use super::json_extent::value_length;
 use super::lines::Window;
 use super::{Damage, Result, Source};
 

@@ -3,6 +3,7 @@
 mod archive;
 pub mod cells;
 pub mod json;
+mod json_extent;
 pub mod json_stream;
 pub mod lines;
 pub mod parquet;

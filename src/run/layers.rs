@@ -155,6 +155,9 @@ impl Sums {
         let cells = &mut self.sums[row * self.width..][..self.width];
         cells.iter_mut().zip(other.sums(other_row)).for_each(|(sum, more)| *sum += more);
         self.counts[row] += other.counts[other_row];
+        if other.shortfalls.is_empty() {
+            return;
+        }
         for (index, short) in other.shortfalls(other_row) {
             *self.shortfalls.entry((row as u32, index as u32)).or_default() += short;
         }
@@ -190,6 +193,51 @@ impl Sums {
     fn shortfalls(&self, row: usize) -> impl Iterator<Item = (usize, u32)> {
         let cells = self.shortfalls.range((row as u32, 0)..(row as u32 + 1, 0));
         cells.map(|(&(_, index), &short)| (index as usize, short))
+    }
+}
+
+/// `Sums` in the making, from values that come in any order.
+#[derive(Clone)]
+pub struct Tally {
+    whole: Sums,
+    /// The counts of values that came in less than a whole row, for each cell. Nearly always there are none.
+    loose: Vec<u32>,
+}
+
+impl Tally {
+    pub fn new(width: usize) -> Self {
+        Self { whole: Sums::zeros(0, width), loose: Vec::new() }
+    }
+
+    pub fn grow(&mut self, rows: usize) {
+        self.whole.sums.resize(rows * self.whole.width, 0.0);
+        self.whole.counts.resize(rows, 0);
+    }
+
+    /// Adds to the cells of a row from `first` on. What is not finite is no value.
+    pub fn add_cells(&mut self, row: usize, first: usize, values: &[f32]) {
+        let Sums { width, sums, counts, .. } = &mut self.whole;
+        let start = row * *width + first;
+        if values.len() == *width && values.iter().fold(true, |all, value| all & value.is_finite()) {
+            sums[start..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+            counts[row] += 1;
+            return;
+        }
+        self.loose.resize(sums.len(), 0);
+        for (cell, value) in (start..).zip(values).filter(|(_, value)| value.is_finite()) {
+            sums[cell] += value;
+            self.loose[cell] += 1;
+        }
+    }
+
+    pub fn finish(self) -> Sums {
+        let Self { whole, mut loose } = self;
+        if loose.is_empty() {
+            return whole;
+        }
+        loose.resize(whole.sums.len(), 0);
+        loose.iter_mut().enumerate().for_each(|(cell, count)| *count += whole.counts[cell / whole.width]);
+        Sums::from_cells(whole.width, whole.sums, &loose)
     }
 }
 

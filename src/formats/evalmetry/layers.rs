@@ -11,13 +11,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Folder;
 use super::manifest::Manifest;
-use crate::files::parquet::{Column, Parquet};
+use crate::files::parquet::Parquet;
 use crate::files::{Damage, FileId, Result, Source, join};
 use crate::formats::lm_eval::records::item_key;
 use crate::formats::{Context, Job, Urgency};
 use crate::run::Run;
 use crate::run::columns::Strings;
-use crate::run::layers::{Layers, Signal, SignalSums, Sums};
+use crate::run::layers::{Layers, Signal, SignalSums, Sums, Tally};
 use crate::run::steps::{StepFile, StepKind};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -96,37 +96,27 @@ impl Job for ReadShard {
         let signals = self.table.signals();
         let width = signals[0].width(self.blocks);
         let mut units = Units::default();
-        let mut cells: Vec<(Vec<f32>, Vec<u32>)> = vec![Default::default(); signals.len()];
+        let mut sums = vec![Tally::new(width); signals.len()];
         for (group, count) in file.row_groups().enumerate() {
             let steps = units.steps(&file, group, count)?;
-            let index = file.column(group, self.table.index_column())?;
             let (rows, layers) = if self.table == Table::Similarity {
-                neighbours(&index, &file.column(group, "layer_j")?, &steps, self.blocks)
+                neighbours(&file, group, &steps, self.blocks)?
             } else {
                 let all: Vec<u32> = (0..count as u32).collect();
-                let layers = index.numbers_at(&all);
+                let layers = file.column(group, self.table.index_column())?.numbers_at(&all);
                 (all, layers)
             };
-            if !layers.iter().all(|layer| (0.0..width as f32).contains(layer)) {
+            let Some(strips) = strips(&steps, &rows, &layers, width) else {
                 let blocks = self.blocks;
                 return Err(Damage(format!(
                     "It has layers that a model of {blocks} blocks lacks. It may be another run's."
                 )));
-            }
-            let (mut places, mut step) = (Vec::with_capacity(rows.len()), 0);
-            for (&row, layer) in rows.iter().zip(layers) {
-                while steps[step].rows.end <= row {
-                    step += 1;
-                }
-                places.push(steps[step].unit * width + layer as usize);
-            }
-            for (signal, (sums, counts)) in signals.iter().zip(&mut cells) {
-                sums.resize(units.all.len() * width, 0.0);
-                counts.resize(units.all.len() * width, 0);
+            };
+            for (signal, sums) in signals.iter().zip(&mut sums) {
                 let values = file.column(group, signal.name())?.numbers_at(&rows);
-                for (&place, value) in places.iter().zip(values).filter(|(_, value)| value.is_finite()) {
-                    sums[place] += value;
-                    counts[place] += 1;
+                sums.grow(units.all.len());
+                for Strip { unit, first_layer, values: at } in &strips {
+                    sums.add_cells(*unit, *first_layer, &values[at.clone()]);
                 }
             }
         }
@@ -135,7 +125,7 @@ impl Job for ReadShard {
             let key = item_key(&units.tasks[choices[0].0], choices[0].1);
             choices.iter().for_each(|_| keys.push(&key));
         }
-        let sums = cells.into_iter().map(|(sums, counts)| Sums::from_cells(width, sums, &counts)).collect();
+        let sums = sums.into_iter().map(Tally::finish).collect();
         Ok(Shard { keys, choices: units.all.iter().map(|&(_, _, choice)| choice).collect(), sums })
     }
 }
@@ -189,35 +179,51 @@ impl Units {
     }
 }
 
-/// The rows that hold a layer and the next, and the lower layer of each.
-fn neighbours(first: &Column, second: &Column, steps: &[Step], blocks: usize) -> (Vec<u32>, Vec<f32>) {
-    // A step is normally the upper triangle, row by row, so each pair is where it is expected.
-    let blocks = blocks as u32;
-    let offsets: Vec<u32> = (0..blocks).map(|layer| layer * (2 * blocks + 3 - layer) / 2 + 1).collect();
-    let is_triangle = |step: &Step| step.rows.len() as u32 == (blocks + 1) * (blocks + 2) / 2;
-    let mut rows = Vec::new();
+/// Values of one step whose layers follow one another. Normally that is the whole step.
+struct Strip {
+    unit: usize,
+    first_layer: usize,
+    /// Positions among the rows that are read.
+    values: Range<usize>,
+}
+
+/// `None` if a layer is not below `width`.
+fn strips(steps: &[Step], rows: &[u32], layers: &[f32], width: usize) -> Option<Vec<Strip>> {
+    let (mut strips, mut start) = (Vec::with_capacity(steps.len()), 0);
     for step in steps {
-        if is_triangle(step) {
-            rows.extend(offsets.iter().map(|offset| step.rows.start + offset));
-        } else {
-            rows.extend(step.rows.clone());
+        let own = rows[start..].iter().take_while(|&&row| row < step.rows.end).count();
+        for strip in layers[start..start + own].chunk_by(|&a, &b| b == a + 1.0) {
+            if !(strip[0] >= 0.0 && strip[strip.len() - 1] < width as f32) {
+                return None;
+            }
+            strips.push(Strip { unit: step.unit, first_layer: strip[0] as usize, values: start..start + strip.len() });
+            start += strip.len();
         }
     }
-    let pairs_among = |rows: Vec<u32>| -> (Vec<u32>, Vec<f32>) {
-        let (lower, upper) = (first.numbers_at(&rows), second.numbers_at(&rows));
-        itertools::izip!(rows, lower, upper)
-            .filter(|&(_, lower, upper)| upper == lower + 1.0)
-            .map(|(row, lower, _)| (row, lower))
-            .unzip()
-    };
-    let found = pairs_among(rows);
-    let mut rest = found.0.as_slice();
-    let as_expected = steps.iter().all(|step| {
-        let own = rest.iter().take_while(|&&row| row < step.rows.end).count();
-        rest = &rest[own..];
-        !is_triangle(step) || own == offsets.len()
-    });
-    if as_expected { found } else { pairs_among(steps.iter().flat_map(|step| step.rows.clone()).collect()) }
+    Some(strips)
+}
+
+/// With fewer blocks, rows in another order could have the upper layers of a triangle by chance.
+const FEWEST_TELLING_BLOCKS: usize = 8;
+
+/// The rows that hold a layer and the next, and the lower layer of each.
+fn neighbours(file: &Parquet, group: usize, steps: &[Step], blocks: usize) -> Result<(Vec<u32>, Vec<f32>)> {
+    let upper = file.column(group, "layer_j")?;
+    // A step is normally the upper triangle, row by row, so each pair is where it is expected.
+    if blocks >= FEWEST_TELLING_BLOCKS && steps.iter().all(|step| step.rows.len() == (blocks + 1) * (blocks + 2) / 2) {
+        let offsets = (0..blocks).map(|layer| (layer * (2 * blocks + 3 - layer) / 2 + 1) as u32).collect_vec();
+        let mut rows = Vec::with_capacity(steps.len() * blocks);
+        steps.iter().for_each(|step| rows.extend(offsets.iter().map(|offset| step.rows.start + offset)));
+        let uppers = (1..=blocks).map(|layer| layer as f32).collect_vec();
+        if upper.numbers_at(&rows).chunks(blocks).all(|step| step == uppers) {
+            return Ok((rows, (0..blocks).map(|layer| layer as f32).collect_vec().repeat(steps.len())));
+        }
+    }
+    let rows = steps.iter().flat_map(|step| step.rows.clone()).collect_vec();
+    let (lower, upper) =
+        (file.column(group, Table::Similarity.index_column())?.numbers_at(&rows), upper.numbers_at(&rows));
+    let pairs = itertools::izip!(rows, lower, upper).filter(|&(_, lower, upper)| upper == lower + 1.0);
+    Ok(pairs.map(|(row, lower, _)| (row, lower)).unzip())
 }
 
 pub struct Ordered {
@@ -272,8 +278,11 @@ pub async fn attach(tables: Vec<Ordered>, manifest: &Manifest, runs: &mut [Run])
         for (file, shard) in shards {
             let Some(shard) = shard.await else { continue };
             let mut held = vec![Vec::new(); runs.len()];
+            let mut last = None;
             for (unit, &choice) in shard.choices.iter().enumerate() {
-                let Some(&(index, item)) = items.get(shard.keys.get(unit)) else { continue };
+                let key = shard.keys.get(unit);
+                last = last.filter(|&(known, _)| known == key).or_else(|| Some((key, *items.get(key)?)));
+                let Some((_, (index, item))) = last else { continue };
                 let bit = 1u128.checked_shl(choice).unwrap_or(0);
                 if seen[index][item] & bit != 0 {
                     continue;

@@ -8,6 +8,7 @@ const RUN: usize = 8;
 const LONGEST: usize = 128 << 10;
 const LONGEST_PERIOD: usize = 256;
 const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
+const EACH: u64 = 0x0101_0101_0101_0101;
 
 pub fn loops(text: &str) -> bool {
     let text = tail(text, LONGEST);
@@ -20,8 +21,11 @@ fn repeats_words(text: &str) -> bool {
     if bytes.len() <= 2 * RUN {
         return false;
     }
-    // Every word takes two bytes or more, so the table never fills.
-    let mut seen = vec![0u32; (bytes.len() * 3 / 4).next_power_of_two()];
+    let (chunks, rest) = bytes.as_chunks();
+    let gaps = chunks.iter().map(|&chunk| irregular(u64::from_le_bytes(chunk)).count_ones() as usize).sum::<usize>();
+    // With more distinct runs than this, they are over half of all that there can be.
+    let most_distinct = (gaps + rest.len() + 1) / 2;
+    let mut seen = vec![0u32; (3 * most_distinct + 3).next_power_of_two()];
     let mask = seen.len() - 1;
     let (mut recent, mut run, mut words, mut repeats, mut at) = ([0u64; RUN], 0u64, 0, 0, 0);
     while at < bytes.len() {
@@ -42,22 +46,29 @@ fn repeats_words(text: &str) -> bool {
                 slot = (slot + 1) & mask;
             }
             repeats += usize::from(std::mem::replace(&mut seen[slot], mark) == mark);
+            if words - RUN - repeats >= most_distinct {
+                return false;
+            }
         }
     }
     repeats > 0 && 2 * repeats > words - RUN
 }
 
+/// The top bit of each byte that is a space, a control character or not ASCII, and of some bytes after the first such.
+#[inline]
+fn irregular(chunk: u64) -> u64 {
+    (chunk.wrapping_sub(EACH * 0x21) | chunk) & (EACH * 0x80)
+}
+
 /// The hash of the word that starts at a byte, and where it ends. Eight bytes are taken at a time, which is most words.
 #[inline]
 fn word_at(text: &str, mut at: usize) -> (u64, usize) {
-    const EACH: u64 = 0x0101_0101_0101_0101;
     let mut hash = 0u64;
     loop {
         let rest = &text.as_bytes()[at..];
         let padded = || std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b' '));
         let chunk = u64::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(padded));
-        // The top bit is set in the first byte that is a space, a control character or not ASCII.
-        let others = (chunk.wrapping_sub(EACH * 0x21) | chunk) & (EACH * 0x80);
+        let others = irregular(chunk);
         let below_first = (others & others.wrapping_neg()).wrapping_sub(1);
         hash = (hash.rotate_left(23)
             ^ ((chunk | (EACH * 0x20)) & if others == 0 { u64::MAX } else { below_first >> 7 }))

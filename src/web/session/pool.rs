@@ -14,9 +14,9 @@ use crate::web::message::{self, Request};
 const MOST_READERS: usize = 8;
 /// One batch is decoded while the bytes of the next are fetched.
 const BATCHES_IN_FLIGHT: usize = 2;
-const BATCH_BYTES: u64 = 8 << 20;
+const BATCH_BYTES: u64 = 16 << 20;
 const BATCH_JOBS: usize = 128;
-/// The engine and the page. Sharing two cores with two readers and the browser's own, they take five times as long.
+/// One for the engine, and one for the page and the browser.
 const CORES_FOR_A_SCREEN: usize = 2;
 /// A shorter queue is done sooner than a screen is.
 const LONG_QUEUE: usize = 64;
