@@ -1,39 +1,12 @@
-// Inputs, repeats and the table of results.
+// Commands, repeats and the table of results.
 
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, renameSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { spawnSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import { inBrowser, timeDrop } from "./page.js";
 
 export const { values, positionals } = parseArgs({ allowPositionals: true, options: { seed: { type: "string", default: "1" } } });
-const { BENCH_DATA = tmpdir(), BENCH_TOOLS = "" } = process.env;
-export const [python, evalmetry, inspect] = ["python", "evalmetry", "inspect"].map((name) => join(BENCH_TOOLS, name));
+export const abreast = process.env.ABREAST_PROGRAM ?? "target/release/abreast";
 const REPEATS = 3;
-
-/**
- * The path of an input, which is made once for each name and seed.
- * @param {string} name
- * @param {(path: string) => void} make
- */
-export function input(name, make) {
-  const path = join(BENCH_DATA, `seed-${values.seed}-${name}`);
-  if (!existsSync(path)) {
-    const unfinished = join(mkdtempSync(join(BENCH_DATA, "unfinished-")), name);
-    make(unfinished);
-    renameSync(unfinished, path);
-  }
-  return path;
-}
-
-/** @type {(runs: number) => string} */
-export const evalmetryRuns = (runs) =>
-  input(`evalmetry-${runs}`, (path) => execFileSync(python, ["bench/make_evalmetry_runs.py", path, "--runs", `${runs}`, "--seed", values.seed]));
-
-/** @type {(kind: string, runs: number, items: number) => string} */
-export const otherRuns = (kind, runs, items) =>
-  input(`${kind}-${runs}-${items}`, (path) => execFileSync(python, ["bench/make_other_runs.py", kind, path, `${runs}`, `${items}`, values.seed]));
 
 /**
  * Seconds and peak bytes of a command.
@@ -64,9 +37,8 @@ export async function typical(measure, repeats = REPEATS) {
 
 /** @type {(path: string, repeats?: number) => Promise<Awaited<ReturnType<typeof timeDrop>> & { memory: number }>} */
 export const inPage = (path, repeats) => typical(() => inBrowser((page) => timeDrop(page, path)), repeats);
-/** @type {(path: string) => Promise<ReturnType<typeof timeCommand>>} */
-export const onCommandLine = (path) => typical(() => timeCommand("target/release/abreast", "report", path, "--format", "json"));
-export const scipyInterval = () => Number(execFileSync(python, ["bench/scipy_interval.py"]));
+/** @type {(path: string, repeats?: number) => Promise<ReturnType<typeof timeCommand>>} */
+export const onCommandLine = (path, repeats) => typical(() => timeCommand(abreast, "report", path, "--format", "json"), repeats);
 
 /**
  * Prints a row of a Markdown table.
@@ -75,10 +47,13 @@ export const scipyInterval = () => Number(execFileSync(python, ["bench/scipy_int
  * @param {[string, number]} [baseline]
  * @param {(value: number) => string} [write]
  */
-export function row(work, ours, baseline, write = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`)) {
+export function row(work, ours, baseline, write = duration) {
   const beside = baseline ? `${baseline[0]}: ${write(baseline[1])} | ${(baseline[1] / ours).toFixed(1)}x` : " | ";
   console.log(`| ${work} | ${write(ours)} | ${beside} |`);
 }
 
 /** @type {(bytes: number) => string} */
 export const megabytes = (bytes) => `${Math.round(bytes / 1e6)} MB`;
+
+/** @type {(seconds: number) => string} */
+export const duration = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`);

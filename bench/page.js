@@ -1,9 +1,6 @@
 // Measures the page in Chromium, by its own clock.
 
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { serve } from "../scripts/serve.mjs";
 import { chromium, drag, launchOptions, settled } from "../tests/browser/tools/browser.js";
 
@@ -15,23 +12,23 @@ const SITE = process.env.ABREAST_SITE ?? "dist";
 /**
  * Runs `use` in a fresh browser whose landing screen has loaded, and says how many bytes that added at the peak.
  * @template T
- * @param {(page: Page) => Promise<T>} use
+ * @param {(page: Page, home: string) => Promise<T>} use
+ * @param {{ blank?: boolean }} options `blank` leaves the tab empty instead
  */
-export async function inBrowser(use) {
+export async function inBrowser(use, { blank = false } = {}) {
   const server = await serve(SITE);
   const browser = await chromium.launch(launchOptions);
   try {
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
     page.setDefaultTimeout(600_000);
-    await page.goto(server.url);
-    await page.waitForSelector("body[data-state=empty]");
+    if (!blank) await page.goto(server.url).then(() => page.waitForSelector("body[data-state=empty]"));
     // As long as a person takes to find a folder; the workers start meanwhile.
     await page.waitForTimeout(1500);
     const session = await browser.newBrowserCDPSession();
     const { processInfo } = await session.send("SystemInfo.getProcessInfo");
     const total = (/** @type {string} */ field) => processInfo.reduce((sum, { id }) => sum + memory(id, field), 0);
     const before = total("VmRSS");
-    return { ...(await use(page)), memory: total("VmHWM") - before };
+    return { ...(await use(page, server.url)), memory: total("VmHWM") - before };
   } finally {
     await browser.close();
     server.close();
@@ -70,67 +67,93 @@ export async function timeDrop(page, path) {
   });
   await drag(page, path);
   await settled(page);
+  if (await page.locator("body[data-state=failed], [role=alert] *").count()) throw new Error(`${path}: ${await page.locator("body").innerText()}`);
   const { drop = NaN, complete = NaN, provisional = complete, longestTask } = await marks.jsonValue();
-  return { first: (provisional - drop) / 1000, complete: (complete - drop) / 1000, longestTask: longestTask / 1000 };
+  return { first: (provisional - drop) / 1000, complete: (complete - drop) / 1000, longestTask: longestTask / 1000, dropped: drop / 1000 };
 }
 
 /**
- * Seconds from a new address to the frame that shows it.
+ * Seconds from asking for the page to the first verdict, with the files dropped as soon as the landing screen is there.
+ * @param {Page} page
+ * @param {string} home
+ * @param {string} path
+ */
+export async function timeVisit(page, home, path) {
+  await page.goto(home);
+  await page.waitForFunction(() => document.body.dataset.state, undefined, { polling: 5 });
+  const { dropped, first } = await timeDrop(page, path);
+  return { first: dropped + first };
+}
+
+/**
+ * Seconds from a new address to the engine's answer and to the frame that shows it, and the longest task meanwhile.
  * @param {Page} page
  * @param {string} address
  */
 export const timeRedraw = (page, address) =>
   page.evaluate(async (fragment) => {
     const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+    let [engine, longestTask] = [NaN, 0];
+    const tasks = new PerformanceObserver((list) => (longestTask = Math.max(longestTask, ...list.getEntries().map((task) => task.duration))));
+    tasks.observe({ type: "longtask" });
+    const post = Worker.prototype.postMessage;
+    Worker.prototype.postMessage = function (/** @type {[any, any]} */ ...message) {
+      const asked = performance.now();
+      // An event's time is when it was made, before the page's own listener has drawn anything.
+      this.addEventListener("message", (event) => (engine = event.timeStamp - asked), { once: true });
+      Worker.prototype.postMessage = post;
+      post.apply(this, message);
+    };
     const start = performance.now();
     await new Promise((drawn) => {
       const check = () => main.ariaBusy === "false" && requestAnimationFrame(drawn);
       new MutationObserver(check).observe(main, { attributeFilter: ["aria-busy"] });
       location.hash = fragment;
     });
-    return (performance.now() - start) / 1000;
+    const drawn = performance.now() - start;
+    await new Promise((later) => setTimeout(later, 300));
+    tasks.disconnect();
+    return { engine: engine / 1000, drawn: drawn / 1000, longestTask: longestTask / 1000 };
   }, address);
 
 /**
- * Seconds for one worker to read a folder's files, and with `parse` to call `JSON.parse` on each line of them too.
+ * The title and address of each view, ending with the one that is open.
  * @param {Page} page
- * @param {string} folder
- * @param {boolean} parse
  */
-export async function timePlainWorker(page, folder, parse) {
-  await page.goto("about:blank");
-  await page.setContent("<input type=file webkitdirectory>");
-  await page.setInputFiles("input", folder);
-  return page.evaluate(async (parsing) => {
-    const each = parsing ? "for (const line of reader.readAsText(file).split('\\n')) line && JSON.parse(line)" : "reader.readAsArrayBuffer(file)";
-    const source = `const reader = new FileReaderSync(); onmessage = ({ data }) => { for (const file of data) ${each}; postMessage(0) }`;
-    const worker = new Worker(URL.createObjectURL(new Blob([source])));
-    const files = [...(document.querySelector("input")?.files ?? [])];
-    const start = performance.now();
-    worker.postMessage(files);
-    await new Promise((done) => (worker.onmessage = done));
-    return (performance.now() - start) / 1000;
-  }, parse);
-}
+export const tabs = (page) =>
+  page
+    .getByRole("navigation", { name: "Views" })
+    .getByRole("link")
+    .evaluateAll((links) =>
+      links
+        .toSorted((a, b) => Number(a.textContent === "Overview") - Number(b.textContent === "Overview"))
+        .map((link) => [link.textContent ?? "", /** @type {HTMLAnchorElement} */ (link).hash]),
+    );
 
 /**
- * Seconds from the first request of Inspect's own static viewer for its one log, to the first sample in its list.
+ * Seconds between frames while the pointer crosses the first chart, and then drags across it to zoom.
  * @param {Page} page
- * @param {string} bundle
- * @param {string} python
  */
-export async function timeInspectViewer(page, bundle, python) {
-  const server = spawn(python, ["bench/serve_ranges.py", bundle]);
-  try {
-    const [port] = await once(server.stdout, "data");
-    const log = readdirSync(join(bundle, "logs")).find((name) => name.endsWith(".eval"));
-    const opened = page.waitForRequest(/\.eval$/).then(() => performance.now());
-    await page.goto(`http://127.0.0.1:${Number(port)}/#/logs/${log}`);
-    await page.getByText("What is 1 modulo 3?").first().waitFor({ timeout: 60_000 });
-    return (performance.now() - (await opened)) / 1000;
-  } finally {
-    server.kill();
-  }
+export async function timePointer(page) {
+  const chart = page.locator("main canvas").first();
+  await chart.scrollIntoViewIfNeeded();
+  const { x = 0, y = 0, width = 0, height = 0 } = (await chart.boundingBox()) ?? {};
+  const frames = await page.evaluateHandle(() => {
+    /** @type {number[]} */
+    const times = [];
+    const note = (/** @type {number} */ time) => times.push(time) && requestAnimationFrame(note);
+    requestAnimationFrame(note);
+    return times;
+  });
+  const moveTo = (/** @type {number} */ share) => page.mouse.move(x + share * width, y + height / 2, { steps: 60 });
+  await moveTo(0.9);
+  await page.mouse.down();
+  await moveTo(0.4);
+  await page.mouse.up();
+  await moveTo(0.8);
+  const times = await frames.jsonValue();
+  const gaps = times.slice(1).map((time, index) => (time - times[index]) / 1000).sort((a, b) => a - b);
+  return { typical: gaps[gaps.length >> 1], slowest: gaps[gaps.length - 1] };
 }
 
 /** @param {Page} page */

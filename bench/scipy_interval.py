@@ -1,11 +1,14 @@
-"""Print the seconds that scipy takes for one paired interval on 14,042 items, the best of three."""
+"""Print the seconds that scipy takes for one paired interval on 14,042 items, the best of three: binary or continuous."""
 
+import sys
 import timeit
 
 import numpy as np
 from scipy import stats
 
-differences = np.random.default_rng(1).choice([-1.0, 0.0, 1.0], 14_042, p=[0.06, 0.88, 0.06])
+rng = np.random.default_rng(1)
+binary = rng.choice([-1.0, 0.0, 1.0], 14_042, p=[0.06, 0.88, 0.06])
+differences = binary if sys.argv[1] == "binary" else rng.normal(0, 0.2, 14_042)
 
 
 def interval() -> None:
