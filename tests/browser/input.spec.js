@@ -21,6 +21,20 @@ test("a dragged folder gives the command line's report, however deep, hidden or 
   expect(report).toEqual(commandLineReport(folder));
 });
 
+test("folders of many shards, which are opened late, give the command line's report", async ({ page }) => {
+  const folder = scratch("results");
+  for (const name of ["gpt2", "smollm2"]) copyRun(name, join(folder, name));
+  // Each copy adds nothing, and each broken one is named, so a file that was given another's bytes would show.
+  for (let index = 10; index < 120; index++) {
+    const shard = readFileSync(join(folder, "gpt2/signals/part-0000.parquet"));
+    writeFileSync(join(folder, `gpt2/signals/part-0${index}.parquet`), index % 7 ? shard : shard.subarray(0, 500));
+  }
+  await add(page, folder);
+  const report = await pageReport(page);
+  expect(report.problems).toHaveLength(16);
+  expect(report).toEqual(commandLineReport(folder));
+});
+
 test("several folders can be dragged at once", async ({ page }) => {
   const folders = [join(models, "gpt2"), join(models, "smollm2")];
   await add(page, ...folders);

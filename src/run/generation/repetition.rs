@@ -24,7 +24,7 @@ fn repeats_words(text: &str) -> bool {
     let (chunks, rest) = bytes.as_chunks();
     let gaps = chunks.iter().map(|&chunk| irregular(u64::from_le_bytes(chunk)).count_ones() as usize).sum::<usize>();
     // With more distinct runs than this, they are over half of all that there can be.
-    let most_distinct = (gaps + rest.len() + 1) / 2;
+    let most_distinct = (gaps + rest.len()).div_ceil(2);
     let mut seen = vec![0u32; (3 * most_distinct + 3).next_power_of_two()];
     let mask = seen.len() - 1;
     let (mut recent, mut run, mut words, mut repeats, mut at) = ([0u64; RUN], 0u64, 0, 0, 0);

@@ -288,6 +288,7 @@ impl Session {
                     self.show(screen, Shown { ticket, progress, drawn: false });
                 }
             }
+            (Reply::Screen(screen, _), Some(Asked::Rehearse)) => self.status.rehearsal.set(Some(Arc::new(screen))),
             (Reply::Rows(rows), Some(Asked::Rows { identity, start })) => {
                 self.status.rows.set(Rows { identity, start, rows });
             }

@@ -51,6 +51,8 @@ pub struct Status {
     /// Bytes read, and bytes to read.
     pub bytes: RwSignal<(u64, u64)>,
     pub screen: RwSignal<Option<Arc<Screen>>>,
+    /// A screen that is not for showing.
+    pub rehearsal: RwSignal<Option<Arc<Screen>>>,
     /// The screen in sight is not yet the one that the address names.
     pub waiting: RwSignal<bool>,
     pub rows: RwSignal<Rows>,

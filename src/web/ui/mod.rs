@@ -16,6 +16,7 @@ mod menu;
 mod rail;
 mod reactive;
 mod recent;
+mod rehearsal;
 mod share;
 mod table;
 mod text;
@@ -44,6 +45,7 @@ fn page() -> impl IntoView {
     canvas::provide_surroundings();
     session::start(status);
     origin::follow(status);
+    rehearsal::when_asked(status);
     // Immediate, so that a script which has just dropped files or followed a link never sees the old state.
     let mirrors = [
         ImmediateEffect::new(|| session::show(navigation::view())),
@@ -79,7 +81,9 @@ fn report(screen: Memo<Arc<Screen>>, status: Status) -> AnyView {
     // A new tab starts afresh; within one, whatever the reader has opened, sorted or hidden stays.
     let cards = move || {
         open_tab.get();
-        window().scroll_to_with_x_and_y(0.0, 0.0);
+        if status.stage.get_untracked() != Stage::Empty {
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+        }
         block::cards(part(screen, |screen| screen.cards.clone()))
     };
     let keys = window_event_listener(ev::keydown, move |event| follow_shortcut(&event, screen));

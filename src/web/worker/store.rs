@@ -17,6 +17,8 @@ const FIRST_KEPT_ID: u32 = 1 << 31;
 const KEPT_CHUNK: u64 = 8 << 20;
 /// Each read is a round trip to the browser's process, so a small one fetches what follows it too.
 const SMALLEST_READ: u64 = 64 << 10;
+/// While reads follow one another, each fetches twice as much as the last, up to this.
+const LONGEST_READ_AHEAD: u64 = 8 << 20;
 
 #[derive(Default)]
 pub struct BlobStore {
@@ -36,6 +38,10 @@ struct Stretch {
 }
 
 impl Stretch {
+    fn leads_to(&self, blob: BlobId, offset: u64) -> bool {
+        blob == self.blob && (self.start..=self.start + u64::from(self.bytes.length())).contains(&offset)
+    }
+
     /// False if the bytes are not all here.
     fn copy(&self, blob: BlobId, offset: u64, into: &mut [u8]) -> bool {
         let end = offset.saturating_add(into.len() as u64);
@@ -80,7 +86,10 @@ impl Store for BlobStore {
         if into.is_empty() || self.prefetched.iter().chain(&*last_read).any(|held| held.copy(blob, offset, into)) {
             return Ok(());
         }
-        let fetched = self.fetch(blob, offset, SMALLEST_READ.max(into.len() as u64)).map_err(|error| {
+        let followed = last_read.take().filter(|last| last.leads_to(blob, offset));
+        let ahead =
+            followed.map_or(0, |last| 2 * u64::from(last.bytes.length())).clamp(SMALLEST_READ, LONGEST_READ_AHEAD);
+        let fetched = self.fetch(blob, offset, ahead.max(into.len() as u64)).map_err(|error| {
             let cause = crate::web::describe(&error);
             io::Error::other(format!("the browser cannot read it; if it has moved or changed, add it again ({cause})"))
         })?;
