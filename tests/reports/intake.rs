@@ -74,10 +74,10 @@ fn the_first_verdict_comes_from_the_small_files_and_holds() {
 
 #[test]
 fn parquet_files_may_be_opened_after_reading_has_begun() {
-    for folder in ["evalmetry/models/main", "lighteval/scripted"] {
+    for folder in ["evalmetry/models/main", "lighteval/scripted"].map(fixture) {
         let mut page = Page::new();
         let mut late = Vec::new();
-        let dropped = files(&fixture(folder)).map(|(path, file)| {
+        let dropped = files(&folder).map(|(path, file)| {
             let (blob, size) = page.store.keep(&mut std::fs::File::open(file).unwrap()).unwrap();
             let is_late = Dropped::may_open_late(&path);
             late.extend(is_late.then_some((blob, size)));
@@ -93,7 +93,7 @@ fn parquet_files_may_be_opened_after_reading_has_begun() {
             page.engine.opened(blob, size);
         }
         page.work_until(Phase::Complete);
-        assert_eq!(json(&mut page.engine, ""), report(&[fixture(folder)], ""));
+        assert_eq!(json(&mut page.engine, ""), report(&[folder], ""));
     }
 }
 
