@@ -18,7 +18,21 @@ struct Allowed {
 
 /// A weight for each item; `None` where every item counts once. The error says why the producer's cannot be used.
 pub(super) fn of(group: &Group, metric: &str) -> Result<Option<Vec<f64>>, String> {
-    let trees = || group.members.iter().enumerate().map(|(member, entry)| (entry, group.subtasks(member)));
+    let nested: Vec<&[Subtask]> = (0..group.members.len()).map(|member| group.subtasks(member)).collect();
+    weigh(group, metric, &nested).or_else(|reason| {
+        let flat: Vec<Vec<Subtask>> = nested.iter().map(|tree| flattened(tree)).collect();
+        weigh(group, metric, &flat.iter().map(Vec::as_slice).collect::<Vec<_>>()).map_err(|_| reason)
+    })
+}
+
+/// lm-eval averages a group over all the tasks below it, whatever groups lie between.
+fn flattened(tree: &[Subtask]) -> Vec<Subtask> {
+    let kept = (0..tree.len()).filter(|&node| node == 0 || children(tree, node).next().is_none());
+    kept.map(|node| Subtask { parent: tree[node].parent.map(|_| 0), ..tree[node].clone() }).collect()
+}
+
+fn weigh(group: &Group, metric: &str, trees: &[&[Subtask]]) -> Result<Option<Vec<f64>>, String> {
+    let trees = || group.members.iter().zip(trees.iter().copied());
     let Some((_, tree)) =
         trees().filter(|(_, tree)| !tree.is_empty()).max_by_key(|(_, tree)| tree.len()).filter(|_| group.items() > 0)
     else {

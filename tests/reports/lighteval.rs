@@ -18,7 +18,7 @@ fn assert_headlines(root: &Path, handed_over: &Path) {
     assert_eq!((&report["problems"], &report["excluded"]), (&json!([]), &json!([])));
     let runs =
         || list(&report["groups"]).iter().flat_map(|group| list(&group["runs"]).iter().map(move |run| (group, run)));
-    assert_eq!(runs().count(), 6);
+    assert_eq!(runs().filter(|(_, run)| !run["reported"].is_null()).count(), 6);
     for headline in read_json(&root.join("expected/headline.json")).as_object().unwrap().values() {
         for (task, metric) in [("sums:choice", "acc"), ("sums:open", "em")] {
             let figures =
@@ -139,4 +139,11 @@ fn subsets_with_the_same_metric_are_one_benchmark_and_no_key_travels() {
     assert!(!report.to_string().contains("sk-secret"));
     let bleu = &crate::support::json(&mut engine, "metric=bleu")["groups"][0]["runs"][0];
     assert_eq!([&bleu["reported"], &bleu["interval"]], [&json!(20.0), &Value::Null]);
+}
+
+#[test]
+fn one_id_in_two_splits_is_two_items() {
+    let run = &report(&[fixture("lighteval/two-splits")], "")["groups"][0]["runs"][0];
+    assert_eq!(run["items"], 4);
+    assert_close(&run["score"], 0.75, 1e-12);
 }

@@ -349,3 +349,23 @@ fn run_names_differ_without_user_names_or_windows_folders() {
         assert!(["alice", "bobby"].iter().all(|user| !ours.to_string().contains(user)), "{ours}");
     }
 }
+
+#[test]
+fn an_unweighted_group_of_groups_is_the_mean_of_all_its_tasks() {
+    let scratch = Scratch::new();
+    let reported = nested(&scratch, "a", |_, z| (0.9 + 0.2 + z) / 3.0);
+    let group = &report(&[scratch.path("runs")], "")["groups"][0];
+    assert_close(&group["runs"][0]["score"], reported, 1e-12);
+    assert_eq!(group["warnings"], json!([]));
+}
+
+#[test]
+fn numpys_values_count_where_they_are_written_as_strings() {
+    let scratch = Scratch::new();
+    let run = write_run(&scratch, "a", &[1.0, 0.0, 0.5, 0.0]);
+    edit_lines(&samples(&run), |records| {
+        records.iter_mut().zip(["True", "False", "0.5"]).for_each(|(record, text)| record["acc"] = json!(text));
+    });
+    let run = &report(&[run], "")["groups"][0]["runs"][0];
+    assert_eq!((&run["score"], &run["unscored"]), (&json!(0.375), &json!(0)));
+}

@@ -13,9 +13,13 @@ use crate::run::generation::recorded;
 use crate::run::{Aggregate, Metric, Row, Rows, fact, measure};
 
 /// A run does not name its main metric. These are the usual ones, with those first that only their own scenarios have.
-const MAIN_METRICS: [&str; 8] = [
+const MAIN_METRICS: [&str; 12] = [
     "chain_of_thought_correctness",
     "ifeval_strict_accuracy",
+    "omni_math_accuracy",
+    "wildbench_score_rescaled",
+    "safety_score",
+    "air_score",
     "final_number_exact_match",
     "math_equiv_chain_of_thought",
     "math_equiv",
@@ -32,8 +36,14 @@ fn is_bookkeeping(name: &str) -> bool {
 }
 
 fn lower_is_better(name: &str) -> bool {
-    let words = ["ece", "perplexity", "bits", "toxic", "toxicity", "distance", "wer", "cer", "error"];
-    name.split('_').any(|word| words.contains(&word))
+    let has_any = |words: &str| name.split('_').any(|word| words.split(' ').any(|listed| listed == word));
+    match name {
+        // In the copyright scenarios, likeness to the source is the harm.
+        "longest_common_prefix_length" => true,
+        "edit_distance" => false,
+        _ if has_any("accuracy") => false,
+        _ => has_any("ece perplexity bits toxic toxicity distance difference wer cer mer error bias leakage"),
+    }
 }
 
 /// The stat's name, part and mean. Worst cases and comparisons with the original are derived, and passed over.

@@ -35,17 +35,14 @@ pub struct Figure {
     pub reducer: String,
     /// What turned the items' values into one.
     pub metric: String,
+    /// Whether that is their plain mean.
+    pub is_mean: bool,
     pub value: f64,
 }
 
 impl Figure {
     pub fn is_of_means(&self) -> bool {
         self.reducer == MEAN
-    }
-
-    /// `all` is the overall figure of `grouped`.
-    pub fn is_mean_of_items(&self) -> bool {
-        ["accuracy", MEAN, "all"].contains(&self.metric.as_str())
     }
 }
 
@@ -128,6 +125,14 @@ fn add_settings(about: &mut About, eval: &Object, plan: Json) {
     about.settings.extend(eval.get("packages").get("inspect_ai").str().map(|version| Setting::new("Inspect", version)));
 }
 
+/// `all` is the overall figure of `grouped`, which can wrap any metric, and can be the mean of the groups instead.
+fn is_mean(metric: &str, parameters: Json) -> bool {
+    let is_plain = |name: &str| ["accuracy", MEAN].contains(&name.trim_start_matches("inspect_ai/"));
+    let is_over_items = parameters.get("all").display() != "groups";
+    let wrapped = parameters.get("metric").get("name").str();
+    is_plain(metric) || (metric == "all" && is_over_items && wrapped.is_none_or(|name| is_plain(&name)))
+}
+
 fn figures(results: Json, default_reducer: &str) -> Vec<Figure> {
     let is_spread = |metric: &str| {
         let metric = metric.trim_end_matches(|letter: char| letter.is_ascii_digit());
@@ -141,7 +146,8 @@ fn figures(results: Json, default_reducer: &str) -> Vec<Figure> {
         for (metric, fields) in score.get("metrics").fields().filter(|(metric, _)| !is_spread(metric)) {
             let Some(value) = fields.get("value").number().filter(|value| value.is_finite()) else { continue };
             let (scorer, name, reducer) = (scorer.clone(), name.clone(), reducer.clone());
-            figures.push(Figure { scorer, name, reducer, metric: metric.into_owned(), value });
+            let is_mean = is_mean(&metric, fields.get("params"));
+            figures.push(Figure { scorer, name, reducer, metric: metric.into_owned(), is_mean, value });
         }
     }
     let headline = results.get("headline");

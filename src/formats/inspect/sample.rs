@@ -109,7 +109,11 @@ impl<'a> Sample<'a> {
                 row.tag(&name, &value);
             }
         }
-        if let Some(error) = self.brief("error", "message") {
+        let error = self.brief("error", "message");
+        if error.is_some() && fields.get("scores").fields().next().is_some() {
+            // Inspect counts such a score, which is what `score_on_error` is for.
+            row.fact(fact::NOTES, "scored despite an error");
+        } else if let Some(error) = error {
             // The message can hold paths and keys, so it stays in the file like other text.
             let kind =
                 error.split_once('(').map(|(kind, _)| kind).filter(|kind| kind.chars().all(char::is_alphanumeric));

@@ -124,13 +124,13 @@ pub fn run(header: &Header, records: &Records, reductions: &Reductions) -> Run {
             per_item: !figure.is_of_means(),
             ..Metric::mean(name)
         };
-        if figure.is_mean_of_items() && (rows.is_empty() || rows.scores.contains_key(&name)) {
+        if figure.is_mean && (rows.is_empty() || rows.scores.contains_key(&name)) {
             // A task can map words to numbers in its own way, which the log does not spell out.
             let is_certain = !records.unmapped.contains(&measure);
             about.metrics.push(metric(name, if is_certain { Aggregate::Mean } else { Aggregate::Unstated }));
             continue;
         }
-        let (name, why) = if figure.is_mean_of_items() {
+        let (name, why) = if figure.is_mean {
             (name, "the log lacks its value for each item")
         } else {
             (format!("{name}: {}", figure.metric), "it is no plain mean of the items")
@@ -138,8 +138,7 @@ pub fn run(header: &Header, records: &Records, reductions: &Reductions) -> Run {
         if position == 0 && !rows.is_empty() {
             about.warnings.push(format!("Inspect's headline, {name}, can be shown but not compared: {why}."));
             let is_usable = rows.scores.contains_key(&measure) && !records.unmapped.contains(&measure);
-            let has_figure =
-                |other: &Figure| other.is_mean_of_items() && other.is_of_means() && other.name == figure.name;
+            let has_figure = |other: &Figure| other.is_mean && other.is_of_means() && other.name == figure.name;
             if is_usable && !header.figures.iter().any(has_figure) {
                 about.metrics.push(Metric::mean(measure));
             }

@@ -194,8 +194,25 @@ impl Job for ReadDetails {
             row.measure(measure::INPUT_TOKENS, tokens(Field::InputTokens));
             Ok(true)
         })?;
+        part_splits(&mut rows);
         Ok(rows)
     }
+}
+
+/// Ids start again in each of a task's splits, so one id with different questions is different items.
+fn part_splits(rows: &mut Rows) {
+    if (0..rows.len()).all(|row| rows.trial(row) == 0) {
+        return;
+    }
+    let mut labels = vec![(String::new(), 0); rows.len()];
+    for (key, namesakes) in (0..rows.len()).into_group_map_by(|&row| rows.key(row)) {
+        let questions = namesakes.into_iter().into_group_map_by(|&row| rows.content(row));
+        for (content, trials) in &questions {
+            let key = if questions.len() > 1 { format!("{key}-{content:016x}") } else { key.to_owned() };
+            trials.iter().zip(0..).for_each(|(&row, trial)| labels[row] = (key.clone(), trial));
+        }
+    }
+    rows.relabel(|row| (&labels[row].0, labels[row].1));
 }
 
 pub fn fetch(source: &Source, records: &[TextRef], each: &mut dyn FnMut(usize, &[u8])) -> Result<()> {

@@ -44,7 +44,7 @@ impl Reader for LmEval {
     fn recognise(probe: &Probe) -> Option<Result<Found>> {
         if Results::recognise(&probe.fields) {
             return Some(
-                probe.text().and_then(|text| Ok(Found::Results(Box::new(Results::read(Json::parse(&text)?))))),
+                probe.text().and_then(|text| Ok(Found::Results(Box::new(Results::read(Json::parse(&text)?)?)))),
             );
         }
         let head = Json::unchecked(probe.head);
@@ -204,13 +204,22 @@ impl Invocation {
                     && file.has_extension(&["jsonl"])
                     && (results.names_filters || filters.len() == 1);
                 let stretches = if in_parts { Stretch::covering(file) } else { vec![Stretch::WHOLE] };
-                (task, records::read(&context, file, stretches, Dialect::Logged { task: task.clone(), filters }))
+                (task, file, records::read(&context, file, stretches, Dialect::Logged { task: task.clone(), filters }))
             })
             .collect();
         let mut rows = Rows::default();
         let mut damaged = Vec::new();
-        for (task, reading) in ordered {
-            if !reading.await.append_to(&mut rows) {
+        for (task, file, reading) in ordered {
+            let before = rows.len();
+            let (is_intact, count) = (reading.await.append_to(&mut rows), rows.len() - before);
+            // The filters follow one another, so a file can have every item and still end early.
+            let planned = results.tasks.get(task).and_then(|task| Some((task.planned?, task.filters.len())));
+            let lacking = planned.filter(|&(items, filters)| (items..items.saturating_mul(filters)).contains(&count));
+            if let Some((items, filters)) = lacking.filter(|_| is_intact) {
+                let held = format!("It holds {count} records for {items} items under {filters} filters");
+                context.problem(&file.path, format!("{held}. Copy it again from its source."));
+            }
+            if !is_intact || lacking.is_some() {
                 damaged.push(task.clone());
             }
         }

@@ -225,7 +225,8 @@ impl RecordReader<'_> {
                     (LOG_LIKELIHOOD, value.at(0).number())
                 }
                 "brier_score" => ("brier_score", brier_term(*value)),
-                name => (name, value.score()),
+                name if listed.is_empty() => (name, value.score()),
+                name => (name, value.score().or_else(|| printed_score(&value.str()?))),
             };
             row.score(&metric_name(name, &filter), value);
         }
@@ -309,6 +310,11 @@ pub fn log_likelihoods(record: &Object) -> Vec<f64> {
         values.truncate(values.len() / 2);
     }
     if values.len() < 2 { Vec::new() } else { values }
+}
+
+/// Earlier versions write most of numpy's numbers and booleans as strings.
+fn printed_score(text: &str) -> Option<f64> {
+    ["False", "True"].iter().position(|&word| word == text).map(|score| score as f64).or_else(|| text.parse().ok())
 }
 
 /// The item's share of the Brier score, which is recorded as `[gold, "[0.1 0.9]"]`.

@@ -4,8 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::tasks::{self, Tasks};
 use crate::files::json::{Json, Object};
+use crate::files::{Damage, Result};
 use crate::formats::naming::{self, short_hash};
 use crate::run::{About, Setting};
+
+const MOST_TASKS: usize = 20_000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Results {
@@ -28,8 +31,11 @@ impl Results {
                 || fields.get("versions").is_object() && !config.get("model").is_null())
     }
 
-    pub fn read(file: Json) -> Self {
+    pub fn read(file: Json) -> Result<Self> {
         let top = file.object().unwrap_or_default();
+        if ["results", "group_subtasks"].iter().any(|key| top.get(key).fields().count() > MOST_TASKS) {
+            return Err(Damage(format!("It is over the limit of {MOST_TASKS} tasks. Run fewer at a time.")));
+        }
         let config = top.get("config").object().unwrap_or_default();
         let mut about = About { fingerprint: file.fingerprint(), family: tasks::FAMILY.to_owned(), ..About::default() };
         let arguments = tasks::model_arguments(config.get("model_args"));
@@ -66,13 +72,13 @@ impl Results {
         about.settings.extend(hashes.map(|(name, hash)| Setting::new(*name, short_hash(&hash))));
         about.subset = config.get("limit").number().map(|limit| format!("limit {limit}"));
 
-        Self {
+        Ok(Self {
             about,
             tasks: read_tasks(&top, &config),
             samples_prefix: config.get("model_args").display().replace(['/', '='], "__"),
             names_filters: !top.get("lm_eval_version").is_null(),
             ended: started.zip(took).map(|(started, took)| ((started + took) * 1e6) as i64),
-        }
+        })
     }
 
     /// Whether the run ended at this local time, in some time zone. Zones differ by multiples of 15 minutes.

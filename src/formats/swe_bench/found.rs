@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::files::Result;
 use crate::files::json::Json;
+use crate::files::{Damage, Result};
 use crate::formats::Probe;
 
 #[derive(Serialize, Deserialize)]
@@ -39,13 +39,21 @@ pub struct Instance {
 }
 
 impl Lists {
-    fn read(file: Json) -> Self {
-        let lists = file.fields().filter(|(_, list)| list.is_array());
+    fn read(file: Json) -> Result<Self> {
+        let total = file.get("total_instances").whole().map(|total| total as usize);
+        // A run report also lists Docker's leftover containers and images.
+        let lists = file.fields().filter(|(name, list)| list.is_array() && (total.is_none() || name.ends_with("_ids")));
         let lists = lists.map(|(name, list)| {
             (name.trim_end_matches("_ids").to_owned(), list.items().filter_map(Json::string).collect())
         });
-        let total = file.get("total_instances").whole().map(|total| total as usize);
-        Self { lists: lists.collect(), total, fingerprint: file.fingerprint() }
+        let read = Self { lists: lists.collect(), total, fingerprint: file.fingerprint() };
+        match (read.lists.get("resolved").map(BTreeSet::len), file.get("resolved_instances").whole()) {
+            (None, _) => Err(Damage::new("Its resolved instances are no list. Copy it again from its source.")),
+            (Some(listed), Some(counted)) if listed as u64 != counted => Err(Damage(format!(
+                "It counts {counted} resolved instances and lists {listed}. Copy it again from its source."
+            ))),
+            _ => Ok(read),
+        }
     }
 
     pub fn has(&self, list: &str) -> bool {
@@ -75,12 +83,13 @@ impl Lists {
 
 pub fn recognise(probe: &Probe) -> Option<Result<Found>> {
     let fields = &probe.fields;
-    let has_lists = |names: [&str; 2]| names.iter().all(|name| fields.get(name).is_array());
-    let whole =
-        |read: fn(Json, usize) -> Found| Some(probe.text().and_then(|text| Ok(read(Json::parse(&text)?, text.len()))));
-    let is_report = fields.get("total_instances").whole().is_some() && fields.get("resolved_ids").is_array();
-    if is_report || has_lists(["resolved", "no_generation"]) || has_lists(["resolved", "no_logs"]) {
-        return whole(|file, _| Found::Lists(Lists::read(file)));
+    let has = |wanted: &str| fields.0.iter().any(|(name, _)| name == wanted);
+    let whole = |read: fn(Json, usize) -> Result<Found>| {
+        Some(probe.text().and_then(|text| read(Json::parse(&text)?, text.len())))
+    };
+    let is_report = fields.get("total_instances").whole().is_some() && has("resolved_ids");
+    if is_report || (has("resolved") && ["no_generation", "no_logs"].iter().any(|name| fields.get(name).is_array())) {
+        return whole(|file, _| Lists::read(file).map(Found::Lists));
     }
     let head = Json::unchecked(probe.head);
     let first = fields.0.first().map(|&(_, value)| value).unwrap_or_default();
@@ -88,12 +97,15 @@ pub fn recognise(probe: &Probe) -> Option<Result<Found>> {
         return whole(|file, length| {
             let (id, report) = file.fields().next().unwrap_or_default();
             let resolved = report.get("resolved").bool() == Some(true);
-            Found::Instance(Instance { id: id.into_owned(), resolved, length: length as u32 })
+            Ok(Found::Instance(Instance { id: id.into_owned(), resolved, length: length as u32 }))
         });
     }
     if probe.source.file.stem().starts_with("resolved_by_") {
         let total = fields.0.iter().try_fold(0u64, |sum, (_, group)| sum.checked_add(group.get("total").whole()?));
-        return total.filter(|&total| total > 0).map(|total| Ok(Found::Total(total as usize)));
+        // The groups before a cut would add up to too few.
+        return total
+            .filter(|&total| total > 0)
+            .map(|total| Json::parse(&probe.text()?).map(|_| Found::Total(total as usize)));
     }
     // With a score of its own, a list of predictions is a table.
     let is_prediction = |record: &Json| {

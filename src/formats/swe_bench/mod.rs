@@ -155,6 +155,13 @@ impl<'a> System<'a> {
         about.fingerprint = self.lists.map_or(0, |(_, lists)| lists.fingerprint ^ fingerprint(self.name.as_bytes()));
         let lists = self.lists.map(|(_, lists)| lists);
         let evidence = Evidence::new(lists, self.total.map(|(_, total)| total), &self.instances, subsets);
+        // Without lists, a report that cannot be read is an instance less.
+        let read_reports: HashSet<FileId> = self.instances.iter().map(|(file, _)| file.id).collect();
+        let is_lost = |file: &&File| {
+            file.name() == "report.json" && folder_of(file.folder()) == self.path && !read_reports.contains(&file.id)
+        };
+        let lost = if lists.is_none() { survey.tree.under(self.path).filter(is_lost).count() } else { 0 };
+        about.cut_short = (lost > 0).then(|| format!("{lost} of its instance reports cannot be read"));
         let mut texts = Rows::default();
         for (file, instance) in &self.instances {
             texts.push(&instance.id, 0).text(TextRef { file: file.id, offset: 0, length: instance.length });
@@ -164,16 +171,25 @@ impl<'a> System<'a> {
         // The logs and patches beside the instance reports.
         let folders = self.instances.iter().filter(|(file, instance)| file_name(file.folder()) == instance.id);
         let unneeded = folders.flat_map(|(file, _)| survey.tree.under(file.folder())).map(|file| file.id).collect();
-        let (variant, predictions) = (evidence.variant(), self.predictions.iter().copied().cloned().collect_vec());
+        let variant = format!("{} {lost}", evidence.variant());
+        let predictions = self.predictions.iter().copied().cloned().collect_vec();
         let start = |context| read(context, about, evidence, texts, predictions);
         Reading { unneeded, variant, ..Reading::new(files.map(|file| file.id), start) }
     }
 }
 
-async fn read(context: Context, about: About, evidence: Evidence, mut texts: Rows, predictions: Vec<File>) {
+async fn read(context: Context, mut about: About, evidence: Evidence, mut texts: Rows, predictions: Vec<File>) {
     let mut predicted = Rows::default();
-    for part in predictions.iter().map(|file| context.attempt(file, ReadPredictions)).collect_vec() {
-        predicted.append(&part.await.unwrap_or_default());
+    for (file, part) in predictions.iter().map(|file| (file, context.attempt(file, ReadPredictions))).collect_vec() {
+        let part = part.await;
+        if let Some((_, broken @ 1..)) = part {
+            let message = format!("Some lines are no whole prediction ({broken}). Copy it again from its source.");
+            context.problem(&file.path, message);
+        }
+        if evidence.lacks_denominator() && !matches!(part, Some((_, 0))) {
+            about.cut_short = Some("some of its predictions are unreadable".to_owned());
+        }
+        predicted.append(&part.unwrap_or_default().0);
     }
     let outcomes = Outcomes::of(evidence, &predicted);
     texts.append(&predicted);

@@ -67,6 +67,10 @@ impl Evidence {
         }
     }
 
+    pub fn lacks_denominator(&self) -> bool {
+        self.total.is_none() && self.borrowed.is_none()
+    }
+
     /// What other systems' files add to it.
     pub fn variant(&self) -> String {
         self.borrowed.as_ref().map(|ids| ids.len().to_string()).unwrap_or_default()

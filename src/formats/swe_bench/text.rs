@@ -15,11 +15,12 @@ use crate::run::text::{TextRef, TrialText};
 pub struct ReadPredictions;
 
 impl Job for ReadPredictions {
-    type Output = Rows;
+    /// With the number of lines that are no whole prediction.
+    type Output = (Rows, usize);
     const URGENCY: Urgency = Urgency::Records;
 
     /// They are JSON Lines, a list, or an object by instance id.
-    fn run(self, source: &Source) -> Result<Rows> {
+    fn run(self, source: &Source) -> Result<Self::Output> {
         let mut rows = Rows::default();
         let mut add = |name: Option<String>, offset: u64, record: &[u8]| {
             if let Some(id) = Json::unchecked(record).get("instance_id").string().or(name) {
@@ -27,19 +28,23 @@ impl Job for ReadPredictions {
             }
         };
         if !source.file.has_extension(&["json"]) {
-            Stretch::WHOLE.for_each_line(source, |offset, line| add(None, offset, line))?;
-            return Ok(rows);
+            let mut broken = 0;
+            Stretch::WHOLE.for_each_line(source, |offset, line| {
+                broken += usize::from(!line.trim_ascii().is_empty() && Json::parse(line).is_err());
+                add(None, offset, line);
+            })?;
+            return Ok((rows, broken));
         }
         let mut stream = JsonStream::new(source)?;
         if !stream.enter(b'{')? {
             stream.for_each_item(|offset, record| add(None, offset, record.raw()))?;
-            return Ok(rows);
+            return Ok((rows, 0));
         }
         while let Some(id) = stream.next_field()? {
             let (offset, record) = stream.value()?;
             add(record.is_object().then_some(id), offset, record.raw());
         }
-        Ok(rows)
+        Ok((rows, 0))
     }
 }
 

@@ -81,3 +81,23 @@ fn a_run_without_its_spec_is_a_problem() {
     assert_eq!(list(&report["problems"]).len(), 1);
     assert_mentions(&report["problems"][0]["message"], "run_spec.json is missing");
 }
+
+#[test]
+fn directions_are_those_of_helms_schemas() {
+    for (metric, higher) in [
+        ("medec_error_flag_accuracy", true),
+        ("edit_distance", true),
+        ("longest_common_prefix_length", false),
+        ("mer_score", false),
+        ("equalized_odds_difference", false),
+        ("error_rate", false),
+    ] {
+        let scratch = Scratch::new();
+        let run = scratch.copy(&fixture(WEAK), "run");
+        for (_, file) in files(&run) {
+            fs::write(&file, fs::read_to_string(&file).unwrap().replace("quasi_exact_match", metric)).unwrap();
+        }
+        let group = &report(&[run], &by_metric(metric))["groups"][0];
+        assert_eq!((&group["metric"], &group["higher_is_better"]), (&json!(metric), &json!(higher)));
+    }
+}

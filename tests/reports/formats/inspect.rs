@@ -318,6 +318,7 @@ fn keys_and_paths_stay_in_the_log() {
         log["error"] =
             json!({ "message": "OSError('/home/ada/x: sk-planted')", "traceback": "File \"/home/ada/x.py\"" });
         log["samples"][0]["error"] = log["error"].clone();
+        log["samples"][0]["scores"] = json!({});
     });
     assert_keeps_secret(&log, &["sk-planted", "/home", "ada/"]);
     assert_mentions(&shown(&mut engine(&[log]), "view=items&item=q000"), "The sample failed with OSError.");
@@ -347,4 +348,33 @@ fn a_task_is_named_by_its_file_or_its_package() {
         let log = edited_log(&scratch, "log.json", |log| log["eval"]["task"] = json!(task));
         assert_eq!(report(&[log], "")["groups"][0]["benchmark"], name);
     }
+}
+
+#[test]
+fn a_grouped_figure_that_is_no_mean_of_the_items_is_not_taken_for_one() {
+    let scratch = Scratch::new();
+    let wrapping = |name: &str| json!({ "metric": { "type": "metric", "name": name, "params": {} } });
+    for (params, is_mean) in
+        [(json!({ "all": "groups" }), false), (wrapping("f1"), false), (wrapping("accuracy"), true)]
+    {
+        let log = edited_log(&scratch, "log.json", |log| {
+            log["results"]["headline"]["metric"] = json!("all");
+            log["results"]["scores"][0]["metrics"] = json!({ "all": { "value": 0.575, "params": params } });
+        });
+        let group = &report(&[log], "")["groups"][0];
+        assert_eq!(group["runs"][0]["reported"] == 0.575, is_mean);
+        assert_eq!(group["warnings"].to_string().contains("can be shown but not compared"), !is_mean);
+    }
+}
+
+#[test]
+fn a_sample_that_was_scored_despite_its_error_counts() {
+    let scratch = Scratch::new();
+    let log = edited_log(&scratch, "log.json", |log| {
+        for sample in samples(log).filter(|sample| sample["scores"]["graded"]["value"] == "I") {
+            sample["error"] = json!({ "message": "RuntimeError('the sandbox is gone')" });
+        }
+    });
+    assert!(fs::read_to_string(&log).unwrap().contains("the sandbox is gone"));
+    assert_close(&report(&[log], "")["groups"][0]["runs"][0]["score"], 0.575, 1e-12);
 }

@@ -74,3 +74,15 @@ fn every_report_of_the_corpus_gives_its_rate_from_its_items() {
         assert_close(&run["score"], resolved / total, 1e-12);
     }
 }
+
+#[test]
+fn dockers_leftovers_are_no_instances() {
+    let scratch = Scratch::new();
+    let file = scratch.copy(&fixture("swe-bench/runs/synthetic__full.one.json"), "full.json");
+    edit_json(&file, |report| {
+        report["unstopped_containers"] = json!(["sweb.eval.acme__widgets-1.one"]);
+        report["unremoved_images"] = json!(["sweb.eval.x86_64.acme__widgets-1:latest"]);
+    });
+    let run = &report(&[file], "")["groups"][0]["runs"][0];
+    assert_eq!((&run["items"], &run["score"]), (&json!(10), &json!(0.5)));
+}
