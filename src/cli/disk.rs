@@ -5,18 +5,20 @@ use std::fs;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::time::SystemTime;
 
 use itertools::Itertools;
 use walkdir::WalkDir;
 
-use crate::files::{BlobId, Dropped, Problem, Store};
+use crate::files::{BlobId, Damage, Dropped, Problem, Store};
 
 #[derive(Clone, Default)]
 pub struct Disk(Arc<RwLock<Vec<Blob>>>);
 
 enum Blob {
     /// Opened for each read, since there can be more files than a process may hold open.
-    Path(PathBuf),
+    /// The time is that of its last change, when it was listed.
+    Path(PathBuf, Option<SystemTime>),
     /// A temporary file without a name, which the system removes however the program ends.
     Unpacked(Mutex<fs::File>),
 }
@@ -56,7 +58,7 @@ impl Disk {
                     Ok((metadata, path)) if metadata.is_file() => dropped.push(Dropped {
                         path: named(&path),
                         size: metadata.len(),
-                        blob: self.register(Blob::Path(path)),
+                        blob: self.register(Blob::Path(path, metadata.modified().ok())),
                     }),
                     Ok(_) => {}
                     // Without a cause it is a link back up the tree, which holds nothing that is not read anyway.
@@ -94,7 +96,17 @@ impl Store for Disk {
     fn read_at(&self, blob: BlobId, offset: u64, into: &mut [u8]) -> io::Result<()> {
         let mut read = |mut file: &fs::File| file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(into));
         match &self.0.read().unwrap_or_else(PoisonError::into_inner)[blob.0 as usize] {
-            Blob::Path(path) => read(&fs::File::open(path)?),
+            Blob::Path(path, changed) => {
+                let file = fs::File::open(path)?;
+                let outcome = read(&file);
+                // Parts of two versions of a file would make a run that never was. Browsers refuse this too.
+                if file.metadata()?.modified().ok() != *changed {
+                    return Err(io::Error::other(Damage::new(
+                        "It changed while it was being read. Try again once it is written.",
+                    )));
+                }
+                outcome
+            }
             Blob::Unpacked(file) => read(&file.lock().unwrap_or_else(PoisonError::into_inner)),
         }
     }

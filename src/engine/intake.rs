@@ -334,8 +334,7 @@ impl Intake {
                     .map(|&id| Problem::new(&tree.file(id).path, "It holds no run.")),
             );
         }
-        let mut account =
-            FileAccount { formats: FORMATS.iter().map(|format| format.name).collect(), ..FileAccount::default() };
+        let mut account = FileAccount { formats: crate::formats::RUN_FORMATS.to_vec(), ..FileAccount::default() };
         let damaged: HashSet<String> = problems.iter().map(|problem| problem.path.clone()).collect();
         for file in tree.under("").filter(|file| !damaged.contains(&file.path) && !self.abandoned.contains(&file.id)) {
             // A file that was handed over by itself, or that is named like results, was meant to be read.

@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read};
 use zip::CompressionMethod;
 
 use super::source::{Compression, Packing};
+use super::tree::MOST_FILES;
 use super::{Damage, File, Problem, Result, Source, Store, file_name};
 
 const DEEPEST_NESTING: usize = 4;
@@ -16,6 +17,7 @@ const GREATEST_STREAM_EXPANSION: u64 = 500;
 const ALWAYS_ALLOWED: u64 = 64 << 20;
 /// What a member is taken to weigh at least, so that empty ones cannot multiply without end.
 const LEAST_MEMBER: u64 = 1 << 10;
+const TAR_BLOCK: u64 = 512;
 /// Documents that happen to be packed, and have readers of their own.
 const DOCUMENTS: [&str; 5] = ["xlsx", "xlsm", "xlsb", "ods", "abreast"];
 
@@ -150,6 +152,7 @@ impl Unpacker<'_> {
     fn tar_members(&mut self, file: &File) -> Result<Vec<File>> {
         let mut archive = tar::Archive::new(Source::new(self.store, file).stored_bytes());
         let mut members: Vec<File> = Vec::new();
+        let mut end = 0;
         // The library's messages quote the bytes that it stumbled on.
         let broken = |_| not_whole("tar archive");
         for entry in archive.entries_with_seek().map_err(broken)? {
@@ -157,9 +160,11 @@ impl Unpacker<'_> {
             let path_of = |name: &[u8]| member_path(file, &String::from_utf8_lossy(name));
             let (path, size) = (path_of(&entry.path_bytes()), entry.size());
             let start = file.stored.start.saturating_add(entry.raw_file_position());
+            end = entry.raw_file_position().saturating_add(size);
             if !self.spend(0) {
                 return Err(Damage(format!("It {}.", past_the_limit(GREATEST_EXPANSION))));
             }
+            within_limit(members.len())?;
             match entry.header().entry_type() {
                 tar::EntryType::Regular if start.saturating_add(size) > file.stored.end => {
                     return Err(not_whole("tar archive"));
@@ -174,13 +179,16 @@ impl Unpacker<'_> {
                     members.extend(original.map(|original| File { path, ..original }));
                 }
                 tar::EntryType::GNUSparse => {
+                    // Its size counts the holes, which take no room.
+                    end = entry.raw_file_position();
                     let message = "It is packed as a sparse file. Unpack its archive and drop the folder.";
                     self.problems.push(Problem::new(&path, message));
                 }
                 _ => {}
             }
         }
-        Ok(members)
+        // Only its closing block of zeros tells a whole archive from one that is cut between two members.
+        if file.size.saturating_sub(end) < TAR_BLOCK { Err(not_whole("tar archive")) } else { Ok(members) }
     }
 
     fn zip_members(&mut self, file: &File) -> Result<Vec<File>> {
@@ -189,6 +197,7 @@ impl Unpacker<'_> {
         let archive = zip::ZipArchive::new(bytes).map_err(broken)?;
         let mut members = Vec::new();
         let mut refused = Vec::new();
+        within_limit(archive.len())?;
         for index in 0..archive.len() {
             let entry = archive.by_index_data(index).map_err(broken)?;
             if !entry.is_file() {
@@ -226,6 +235,13 @@ impl Unpacker<'_> {
         }
         Ok(members)
     }
+}
+
+fn within_limit(members: usize) -> Result<()> {
+    if members > MOST_FILES {
+        return Err(Damage(format!("It is over the limit of {MOST_FILES} files. Pack fewer folders.")));
+    }
+    Ok(())
 }
 
 fn not_whole(what: &str) -> Damage {

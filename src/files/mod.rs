@@ -85,6 +85,6 @@ impl Problem {
 /// The most that is held in memory at once: one JSON document, line or Parquet column.
 pub const LARGEST_PIECE: u64 = 512 << 20;
 
-fn too_large(what: &str) -> Damage {
+pub fn too_large(what: &str) -> Damage {
     Damage(format!("{what} is over the limit of {} MiB.", LARGEST_PIECE >> 20))
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::source::Packing;
 use super::{BlobId, Dropped, Problem, Store, archive};
 
-const MOST_FILES: usize = 2_000_000;
+pub(super) const MOST_FILES: usize = 2_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FileId(pub u32);

@@ -146,6 +146,12 @@ pub fn printed(inputs: Inputs) -> Option<Card> {
         Block::Paragraph(format!("{}: {roles}.", title(&set)).into())
     });
     let mut blocks = lines.collect_vec();
+    if let Some(Strays(paths)) = inputs.files.attached().next() {
+        let (files, first) = (counted(paths.len(), "file"), &paths[0]);
+        let told =
+            format!("In a harness's folder, and not read as tables: {files}. To read one, give --table {first}.");
+        blocks.push(Block::Paragraph(told.into()));
+    }
     let is_stuck = inputs.studies.lineup.groups.is_empty();
     blocks.extend(is_stuck.then(|| {
         Block::Paragraph(

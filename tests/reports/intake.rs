@@ -1,30 +1,13 @@
 //! Drops as the page makes them: several, in any order, and cancelled.
 
-use std::cell::RefCell;
-use std::io::{self, Read};
 use std::rc::Rc;
 
 use abreast::engine::{self, Engine, Phase};
-use abreast::files::{BlobId, Dropped, Store};
+use abreast::files::{Dropped, Store};
 use serde_json::json;
 
+use crate::memory::Memory;
 use crate::support::*;
-
-#[derive(Default)]
-struct Memory(RefCell<Vec<Vec<u8>>>);
-
-impl Store for Memory {
-    fn read_at(&self, blob: BlobId, offset: u64, into: &mut [u8]) -> io::Result<()> {
-        self.0.borrow()[blob.0 as usize].get(offset as usize..).unwrap_or_default().read_exact(into)
-    }
-
-    fn keep(&self, bytes: &mut dyn Read) -> io::Result<(BlobId, u64)> {
-        let mut blob = Vec::new();
-        let size = bytes.read_to_end(&mut blob)?;
-        self.0.borrow_mut().push(blob);
-        Ok((BlobId(self.0.borrow().len() as u32 - 1), size as u64))
-    }
-}
 
 struct Page {
     store: Rc<Memory>,
@@ -40,10 +23,9 @@ impl Page {
 
     fn drop(&mut self, folder: &str, wanted: impl Fn(&str) -> bool) {
         let folder = fixture(folder);
-        let dropped = files(&folder).filter(|(path, _)| wanted(path)).map(|(path, file)| {
-            let (blob, size) = self.store.keep(&mut std::fs::File::open(file).unwrap()).unwrap();
-            Dropped { path, size, blob }
-        });
+        let dropped = files(&folder)
+            .filter(|(path, _)| wanted(path))
+            .map(|(path, file)| self.store.dropped(&path, &std::fs::read(file).unwrap()));
         self.engine.add(dropped.collect());
     }
 

@@ -2,12 +2,14 @@
 #![cfg(not(target_arch = "wasm32"))]
 #![allow(clippy::unwrap_used)]
 
+mod memory;
 mod support;
 
 mod agents;
 mod architecture;
 mod choices;
 mod command_line;
+mod damage;
 mod depth;
 mod diagnosis;
 mod evalmetry;

@@ -80,9 +80,10 @@ struct Iteration {
     calls: Vec<(String, Option<bool>, Option<f32>)>,
 }
 
-/// Any other status but success and no grading is a failure, timeouts and broken budgets included.
+/// Timeouts and broken budgets are failures. `ERROR` and `BUILD_FAILED` are no verdict, nor is an unknown status.
 pub fn is_error(status: &str) -> bool {
-    ["ERROR", "BUILD_FAILED"].contains(&status)
+    let failures = ["FAILURE", "TIMEOUT", "MAX_TURNS_EXHAUSTED", "TOKEN_BUDGET_EXCEEDED", "COST_BUDGET_EXCEEDED"];
+    !["SUCCESS", "NOT_GRADED"].contains(&status) && !failures.contains(&status)
 }
 
 fn amount(value: Json) -> Option<f64> {

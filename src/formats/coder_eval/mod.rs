@@ -61,6 +61,8 @@ pub struct Summary {
     environment: Vec<Setting>,
     skipped: Vec<Setting>,
     attempts: Vec<Attempt>,
+    /// Attempts that it counts, and has no row for.
+    lost: usize,
 }
 
 /// What was found of one run folder.
@@ -69,6 +71,23 @@ struct Folder {
     files: Vec<FileId>,
     summary: Summary,
     attempts: Vec<Attempt>,
+}
+
+impl Folder {
+    /// How many attempts are known to have been made, and are in no file that can be read.
+    fn lost(&self, path: &str, tree: &Tree) -> usize {
+        let is_attempt = |file: &&File| {
+            file.name() == "task.json"
+                && file_name(file.folder()).parse::<u32>().is_ok()
+                && !CoderEval::skips(file, tree)
+        };
+        let made = match self.summary.attempts.len() + self.summary.lost {
+            // The top of the tree may hold other runs too.
+            0 if !path.is_empty() => tree.under(path).filter(is_attempt).count(),
+            counted => counted,
+        };
+        made.saturating_sub(self.attempts.len().max(self.summary.attempts.len()))
+    }
 }
 
 impl Reader for CoderEval {
@@ -91,7 +110,7 @@ impl Reader for CoderEval {
         if probe.fields.get("task_results").is_array() && (has("framework_version") || has("tasks_run")) {
             return Some(probe.text().and_then(|text| summary(&text, file.id).map(Found::Summary)));
         }
-        if has("task_id") && has("final_status") {
+        if has("task_id") && probe.fields.0.iter().any(|(name, _)| name == "final_status") {
             return Some(probe.text().and_then(|text| {
                 let record = Json::parse(&text)?.object().unwrap_or_default();
                 let replicate = file_name(file.folder()).parse().ok();
@@ -146,9 +165,9 @@ impl Reader for CoderEval {
             if links.contains(&path) {
                 unneeded.extend(folder.files);
             } else {
-                readings.push(Reading::new(folder.files.clone(), |context| async move {
-                    context.publish(runs(&path, folder))
-                }));
+                let (files, lost) = (folder.files.clone(), folder.lost(&path, survey.tree));
+                let read = move |context: super::Context| async move { context.publish(runs(&path, folder, lost)) };
+                readings.push(Reading { variant: lost.to_string(), ..Reading::new(files, read) });
             }
         }
         readings.push(Reading { unneeded, ..Reading::new([], |_| async {}) });
@@ -171,13 +190,15 @@ fn summary(text: &[u8], file: FileId) -> Result<Summary> {
         run.get("total_duration_seconds").number().map(|seconds| Setting::new("duration", format!("{seconds:.1} s")));
     let facts =
         [("id", "run_id"), ("started", "start_time")].map(|(name, key)| Setting::new(name, run.get(key).display()));
+    let attempts = run.get("task_results").items().filter_map(attempt).collect_vec();
     Ok(Summary {
+        lost: (run.get("tasks_run").whole().unwrap_or(0) as usize).saturating_sub(attempts.len()),
         started: run.get("start_time").str().and_then(|date| naming::date(&date)),
         facts: facts.into_iter().chain(seconds).collect(),
         version: run.get("framework_version").display(),
         environment: setup::listed(run.get("environment_info")),
         skipped: run.get("skipped_tasks").items().map(skipped).collect(),
-        attempts: run.get("task_results").items().filter_map(attempt).collect(),
+        attempts,
     })
 }
 
@@ -194,7 +215,7 @@ fn root<'a>(file: &'a File, attempt: &Attempt, summarised: &HashSet<String>) -> 
     if usual { by_layout } else { above().find(|folder| summarised.contains(*folder)).unwrap_or(by_layout) }
 }
 
-fn runs(path: &str, Folder { mut summary, attempts, .. }: Folder) -> Vec<Run> {
+fn runs(path: &str, Folder { mut summary, attempts, .. }: Folder, lost: usize) -> Vec<Run> {
     let mut variants: BTreeMap<String, Variant> = BTreeMap::new();
     attempts.into_iter().for_each(|attempt| variants.entry(attempt.variant.clone()).or_default().add(attempt));
     for row in std::mem::take(&mut summary.attempts) {
@@ -203,7 +224,11 @@ fn runs(path: &str, Folder { mut summary, attempts, .. }: Folder) -> Vec<Run> {
     let all = variants.values().flat_map(|variant| variant.attempts.values());
     // Variants run interleaved, so none is the earlier.
     summary.started = summary.started.or(all.filter_map(|attempt| attempt.started).min());
-    variants.into_iter().map(|(name, variant)| variant.run(name, path, &summary)).collect()
+    let mut runs = variants.into_iter().map(|(name, variant)| variant.run(name, path, &summary)).collect_vec();
+    for run in runs.iter_mut().filter(|_| lost > 0) {
+        run.about.cut_short = Some(format!("{lost} of the attempts in its folder cannot be read"));
+    }
+    runs
 }
 
 #[derive(Default)]
@@ -211,6 +236,8 @@ struct Variant {
     attempts: BTreeMap<(String, u32), Attempt>,
     /// Attempts whose status in `run.json` is not that in their `task.json`.
     regraded: usize,
+    /// Attempts that name the task and the replicate of another.
+    repeated: usize,
 }
 
 impl Variant {
@@ -222,6 +249,7 @@ impl Variant {
             self.regraded += usize::from(known.status != attempt.status);
             return known.complete(&attempt);
         }
+        self.repeated += usize::from(attempt.replicate.is_some() && self.attempts.contains_key(&key));
         while self.attempts.contains_key(&key) {
             key.1 = key.1.wrapping_add(1);
         }
@@ -269,6 +297,7 @@ impl Variant {
         about.details.meanings = METRICS.map(|(name, meaning)| Setting::new(name, meaning)).into();
         let bare = attempts.iter().filter(|attempt| attempt.grading.is_none()).count();
         let warnings = [
+            (self.repeated, "Attempts with the task and the number of another count as further replicates"),
             (bare, "Attempts without their task.json have no criteria, commands or text"),
             (self.regraded, "Where run.json and a task.json disagree about an attempt, the task.json is used"),
         ];

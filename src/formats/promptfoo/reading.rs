@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::columns::Totals;
-use super::rows::Table;
+use super::rows::{MOST_COLUMNS, Table};
 use crate::files::json::Json;
 use crate::files::json_stream::JsonStream;
 use crate::files::lines::Stretch;
@@ -67,6 +67,11 @@ pub fn read(context: &Context, file: &File, shape: Shape) -> LocalBoxFuture<'sta
             let part = part.await.unwrap_or_else(|damage| Eval { stopped: Some(damage), ..Eval::default() });
             eval.table.append(part.table);
             (eval.header, eval.stopped) = (part.header, eval.stopped.or(part.stopped));
+        }
+        if eval.table.columns.len() > MOST_COLUMNS {
+            let message = format!("It is over the limit of {MOST_COLUMNS} providers times prompts. Split the eval.");
+            context.problem(&eval.path, message);
+            return None;
         }
         let broken = eval.table.broken;
         let broken = (broken > 0).then(|| {

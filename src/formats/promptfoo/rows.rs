@@ -13,6 +13,8 @@ pub const SCORE: &str = "score";
 const ERROR: u64 = 2;
 /// A longer variable is the question, not a category.
 const LONGEST_VARIABLE: usize = 40;
+/// Rows are no longer taken once a table has more, and it is refused.
+pub const MOST_COLUMNS: usize = 2_000;
 
 /// The rows of all columns. They have no keys yet, since it takes all of them to tell tests from repeats.
 #[derive(Default, Serialize, Deserialize)]
@@ -52,6 +54,9 @@ impl Table {
                 [fingerprint(name.as_bytes()), value.fingerprint()].map(u64::to_le_bytes).as_flattened(),
             ))
         });
+        if self.columns.len() > MOST_COLUMNS {
+            return;
+        }
         let column = self.place(Column::of(&record));
         self.marks.push(Mark {
             column,

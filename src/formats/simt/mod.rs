@@ -152,15 +152,20 @@ async fn publish(
     records.iter().for_each(|(_, attempt)| arms.entry(&attempt.arm).or_default().0.push(attempt));
     // A folder holds one repetition of one arm, and a record is named after its task.
     let by_folder = records.iter().into_group_map_by(|(file, _)| file.folder());
+    let mut unowned = 0;
     for file in &corrupt {
         let mut owners =
             by_folder.get(file.folder()).into_iter().flatten().map(|(_, attempt)| (&attempt.arm, attempt.trial));
         if let Ok((arm, trial)) = owners.all_equal_value() {
             arms.entry(arm).or_default().1.push(Absence { key: file.stem().to_owned(), trial, cause: Absent::Corrupt });
+        } else {
+            unowned += 1;
         }
     }
     context.publish(arms.into_iter().map(|(arm, (attempts, absences))| {
+        let lost = absences.len() + unowned;
         let mut run = run(arm, &attempts, absences);
+        run.about.cut_short = (lost > 0).then(|| format!("{lost} of the records cannot be read"));
         run.about.path = if root.is_empty() { RUNS.to_owned() } else { root.clone() };
         let older = "The older records in .simt/bench are left out, as simt leaves them out. Add that folder alone to see them.";
         run.about.warnings.extend(supersedes.then(|| older.to_owned()));

@@ -41,6 +41,8 @@ pub struct Filled {
     pub tallies: Vec<Tally>,
     pub repeats: Repeats,
     pub warnings: Vec<String>,
+    /// The last line that was a row and cannot be read.
+    pub lost_line: Option<u64>,
     /// Fields came up that the first look did not see.
     pub has_more_columns: bool,
 }
@@ -67,6 +69,7 @@ impl Job for Fill {
         let flaws = self.sheet.scan(source, &wanted, &mut |place, cells| filler.add(place, cells).map(|()| true))?;
         let mut filled =
             Filled { has_more_columns: self.sheet.columns.len() > self.columns.len(), ..Filled::default() };
+        filled.lost_line = flaws.unreadable.last().copied().filter(|_| flaws.has_lost_rows);
         let left_out = [
             ("Lines that are no whole row", &flaws.unreadable),
             ("Rows that name no item", &filler.unnamed),

@@ -38,6 +38,7 @@ pub struct Table {
     pub warnings: Vec<String>,
     /// Its workbook has other sheets of results.
     pub has_siblings: bool,
+    pub has_lost_rows: bool,
     /// It has items and what could be scores, so a failure to read it matters.
     promising: bool,
     foreign: bool,
@@ -50,10 +51,10 @@ pub async fn read(context: Context, files: Vec<File>, options: ReadOptions, alon
     for (file, outcome) in files.iter().zip(outcomes) {
         match outcome {
             Ok(found) if !found.is_empty() => tables.extend(found),
-            Err(damage) if !sheet::is_json(file) => context.problem(&file.path, damage),
-            _ if file.size <= EMPTY_JSON => empty.push(file),
+            _ if sheet::is_json(file) && file.size <= EMPTY_JSON => empty.push(file),
+            Err(damage) => context.problem(&file.path, damage),
             // The first look at it has said whether it is JSON at all.
-            _ => context.disown(file),
+            Ok(_) => context.disown(file),
         }
     }
     places::name_parts(&mut tables, &options);
@@ -158,7 +159,7 @@ async fn read_sheet(context: &Context, file: &File, sample: Sample, options: &Re
     let names_score = names_score.filter_map(|column| roles::usual(&column.name)).any(|(role, _)| role == Role::Score);
     let promising = (refusal.is_none() && (has_scores || mapping::has(&columns, Role::Run)))
         || (foreign.is_none() && has_items && names_score);
-    let (mut parts, mut warnings) = (Vec::new(), Vec::new());
+    let (mut parts, mut warnings, mut has_lost_rows) = (Vec::new(), Vec::new(), false);
     if refusal.is_none() && !is_asked {
         match context.order(file, Fill { sheet: sample.sheet.clone(), columns: columns.clone() }).await {
             Ok(filled) if filled.has_more_columns => return None,
@@ -168,7 +169,11 @@ async fn read_sheet(context: &Context, file: &File, sample: Sample, options: &Re
                 if !is_scored && !doubts.iter().any(|doubt: &Doubt| doubt.blocks) {
                     refusal = Some(format!("No row has both an item and a score. {}", columns_found(&columns)));
                 }
-                (parts, warnings) = (filled.parts, filled.warnings);
+                if let Some(line) = filled.lost_line.filter(|_| is_scored) {
+                    let remedy = "Copy the file again from its source, or mend the line.";
+                    context.problem(&file.path, format!("Line {line} is no whole row, and was left out. {remedy}"));
+                }
+                (parts, warnings, has_lost_rows) = (filled.parts, filled.warnings, filled.lost_line.is_some());
             }
             Err(damage) => refusal = Some(damage.0),
         }
@@ -176,7 +181,17 @@ async fn read_sheet(context: &Context, file: &File, sample: Sample, options: &Re
     let (path, name) = (file.path.clone(), sample.sheet.name.clone());
     let mapping = Mapping { path, sheet: name, columns, preview: sample.preview, doubts, refusal };
     let (file, foreign) = (file.clone(), foreign.is_some());
-    Some(Table { file, sheet: sample.sheet, mapping, parts, warnings, has_siblings: false, promising, foreign })
+    Some(Table {
+        file,
+        sheet: sample.sheet,
+        mapping,
+        parts,
+        warnings,
+        has_siblings: false,
+        has_lost_rows,
+        promising,
+        foreign,
+    })
 }
 
 fn lacks(role: Role, what: &str, columns: &[Column]) -> String {

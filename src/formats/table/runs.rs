@@ -78,6 +78,7 @@ fn runs_of(table: &mut Table, varying: &HashSet<String>, options: &ReadOptions) 
             fingerprint,
             metrics: own.cloned().collect(),
             warnings: warnings.clone(),
+            cut_short: table.has_lost_rows.then(|| "some rows of its table are unreadable".to_owned()),
             layout: layout.clone(),
             ..About::default()
         };

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::io::{Cursor, Read, SeekFrom};
+use std::io::{self, Cursor, Read, SeekFrom};
 
 use csv::{ByteRecord, Position, Reader, ReaderBuilder};
 
 use super::{Flaws, Kind, Place, Sheet, TOP_ROWS, Visit, header, titles};
 use crate::files::cells::{Cell, Cells};
-use crate::files::{Damage, Result, Source};
+use crate::files::{Damage, LARGEST_PIECE, Result, Source, too_large};
 
 const DELIMITERS: [u8; 4] = *b",\t;|";
 const HEAD: u64 = 256 << 10;
@@ -62,11 +62,13 @@ pub fn open(source: &Source) -> Result<Sheet> {
 }
 
 pub fn scan(source: &Source, delimiter: u8, header_offset: u64, crlf: bool, visit: Visit) -> Result<Flaws> {
-    let mut reader = reader(source.text_from(0)?, delimiter, source.file.size.clamp(16, 1 << 20));
+    let text = Watched { text: source.text_from(0)?, in_record: 0, has_ended: false };
+    let mut reader = reader(text, delimiter, source.file.size.clamp(16, 1 << 20));
     let (mut record, mut cells, mut flaws) = (ByteRecord::new(), Cells::default(), Flaws::default());
     let mut header = ByteRecord::new();
-    let mut width = 0;
+    let (mut width, mut is_ragged) = (0, false);
     while reader.read_byte_record(&mut record).map_err(broken)? {
+        reader.get_mut().in_record = 0;
         let valid = fill(&record, &mut cells);
         if offset(&record) == header_offset {
             (header, width) = (record.clone(), cells.extent());
@@ -86,7 +88,11 @@ pub fn scan(source: &Source, delimiter: u8, header_offset: u64, crlf: bool, visi
         if cells.len() < width && record.iter().next_back().is_some_and(|last| last.contains(&b'\n')) {
             return Err(Damage(format!("A quote that opens in line {number} is not closed. Close it, or double it.")));
         }
-        if cells.len() == 1 {
+        // A crash leaves half a last line, or zeros in its place. People who leave out cells do so in other rows too.
+        let is_short = (2..width).contains(&cells.len());
+        let is_torn = reader.get_ref().has_ended && ((is_short && !is_ragged) || record.as_slice().ends_with(&[0]));
+        (is_ragged, flaws.has_lost_rows) = (is_ragged || is_short, flaws.has_lost_rows || is_torn);
+        if cells.len() == 1 || is_torn {
             flaws.unreadable.push(number);
             continue;
         }
@@ -97,6 +103,24 @@ pub fn scan(source: &Source, delimiter: u8, header_offset: u64, crlf: bool, visi
         }
     }
     Ok(flaws)
+}
+
+/// Tells when the text has run out, and stops a record that runs on, as one does after an open quote.
+struct Watched<R> {
+    text: R,
+    in_record: u64,
+    has_ended: bool,
+}
+
+impl<R: Read> Read for Watched<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        if self.in_record >= LARGEST_PIECE {
+            return Err(io::Error::other(too_large("One of its rows")));
+        }
+        let length = self.text.read(into)?;
+        (self.in_record, self.has_ended) = (self.in_record + length as u64, length == 0);
+        Ok(length)
+    }
 }
 
 /// A record's own position lies before the blank lines above it, and its end before the last half of a CRLF.

@@ -6,7 +6,7 @@ use super::{Flaws, Kind, MOST_COLUMNS, Place, Sheet, Visit};
 use crate::files::cells::{Cell, Cells};
 use crate::files::json::Json;
 use crate::files::json_stream::JsonStream;
-use crate::files::{Damage, LARGEST_PIECE, Result, Source};
+use crate::files::{Damage, LARGEST_PIECE, Result, Source, too_large};
 
 const DEEPEST: usize = 2;
 /// A number with more digits may be an id that floating point would change.
@@ -74,12 +74,15 @@ pub fn scan_lines(source: &Source, columns: &mut Vec<String>, visit: Visit) -> R
         place = Place { number: place.number + 1, offset: place.offset + u64::from(place.length), length };
         if length == 0 {
             return Ok(flaws);
+        } else if u64::from(length) == LARGEST_PIECE {
+            return Err(too_large("One of its lines"));
         } else if line.trim_ascii().is_empty() {
             continue;
         }
         flaws.first_not_utf8 = flaws.first_not_utf8.or(str::from_utf8(&line).err().map(|_| place.number));
         if !parse(&line, columns, &mut cells) {
             flaws.unreadable.push(place.number);
+            flaws.has_lost_rows = true;
         } else if !visit(place, &cells)? {
             return Ok(flaws);
         }

@@ -67,6 +67,8 @@ type Visit<'a> = &'a mut dyn FnMut(Place, &Cells) -> Result<bool>;
 #[derive(Default)]
 pub struct Flaws {
     pub unreadable: Vec<u64>,
+    /// Some of them were rows, unlike a note under the table.
+    pub has_lost_rows: bool,
     pub first_not_utf8: Option<u64>,
 }
 
