@@ -5,8 +5,9 @@ use std::rc::Rc;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::all_pairs::all_pairs;
 use super::cast::{Basis, Cast};
-use super::{Study, Treatment};
+use super::{ItemScore, Study, Treatment};
 use crate::stats::interval::Estimate;
 use crate::stats::multiplicity::holm;
 
@@ -89,6 +90,14 @@ pub struct Contrast {
     pub gaps: usize,
 }
 
+impl Contrast {
+    pub(super) fn new(study: &Study, gaps: usize, paired: impl Fn(Treatment) -> Paired) -> Self {
+        let other = if study.treatment() == Treatment::Drop { Treatment::Worst } else { Treatment::Drop };
+        let other = (gaps > 0 && study.yardstick.worst().is_some()).then(|| paired(other));
+        Self { shown: paired(study.treatment()), other, gaps }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
     Interval,
@@ -109,7 +118,7 @@ impl<'a> Duel<'a> {
 
     /// An item that neither run scored or failed on is one that the metric does not apply to.
     fn concerns(self, item: usize) -> bool {
-        let tried = |member| self.study.score(member, item).scored + self.study.score(member, item).errors > 0;
+        let tried = |member| self.study.score(member, item).is_tried();
         (tried(self.baseline) || tried(self.candidate))
             && self.study.group.may_pair(item)
             && self.study.has_scores(self.baseline)
@@ -122,7 +131,19 @@ impl<'a> Duel<'a> {
     }
 
     pub fn pairs(self, items: &'a [u32], treatment: Treatment) -> impl Iterator<Item = Pair> + Clone + 'a {
-        items.iter().filter_map(move |&item| self.pair(item as usize, treatment))
+        let whole = self.whole_runs();
+        items.iter().map(|&item| item as usize).filter_map(move |item| match whole {
+            Some((before, after)) => {
+                Some(Pair { item, baseline: before[item].value()?, candidate: after[item].value()? })
+            }
+            None => self.pair(item, treatment),
+        })
+    }
+
+    /// Both runs' scores, if every item pairs and none has a gap. That is the usual case, and needs no test by item.
+    fn whole_runs(self) -> Option<(&'a [ItemScore], &'a [ItemScore])> {
+        let both = self.study.scores_if_whole(self.baseline).zip(self.study.scores_if_whole(self.candidate));
+        both.filter(|_| self.study.group.translations.is_none())
     }
 
     fn paired(self, items: &[u32], treatment: Treatment, effort: Effort) -> Paired {
@@ -153,10 +174,12 @@ impl<'a> Duel<'a> {
     }
 
     pub fn contrast(self, items: &[u32], effort: Effort) -> Contrast {
-        let gaps = items.iter().filter(|&&item| self.has_gap(item as usize)).count();
-        let other = if self.study.treatment() == Treatment::Drop { Treatment::Worst } else { Treatment::Drop };
-        let other = (gaps > 0 && self.study.yardstick.worst().is_some()).then(|| self.paired(items, other, effort));
-        Contrast { shown: self.paired(items, self.study.treatment(), effort), other, gaps }
+        let gaps = if self.whole_runs().is_some() {
+            0
+        } else {
+            items.iter().filter(|&&item| self.has_gap(item as usize)).count()
+        };
+        Contrast::new(self.study, gaps, |treatment| self.paired(items, treatment, effort))
     }
 }
 
@@ -207,48 +230,6 @@ pub fn judge(study: &Study, family: &[&Contrast]) -> Vec<Finding> {
         Finding { verdict, by_treatment: [shown, other], p_adjusted, family: size }
     };
     family.iter().zip(shown.into_iter().zip(other)).map(finding).collect()
-}
-
-/// Every pair of a group's runs, as one family.
-pub struct AllPairs {
-    members: usize,
-    /// For a < b, with a as the baseline.
-    pairs: Vec<(Option<f64>, Finding)>,
-}
-
-pub fn all_pairs(study: &Study) -> Rc<AllPairs> {
-    study.once((), || {
-        let duels = study
-            .members()
-            .flat_map(|candidate| (0..candidate).map(move |baseline| Duel { study, baseline, candidate }));
-        let contrasts: Vec<Contrast> = duels.map(|duel| duel.contrast(&study.items, Effort::TestOnly)).collect();
-        let findings = judge(study, &contrasts.iter().collect_vec());
-        AllPairs {
-            members: study.members().len(),
-            pairs: contrasts.iter().map(|contrast| contrast.shown.difference).zip(findings).collect(),
-        }
-    })
-}
-
-impl AllPairs {
-    fn pair(&self, a: usize, b: usize) -> &(Option<f64>, Finding) {
-        debug_assert!(a != b && a.max(b) < self.members);
-        &self.pairs[a.max(b) * (a.max(b) - 1) / 2 + a.min(b)]
-    }
-
-    pub fn difference(&self, baseline: usize, candidate: usize) -> Option<f64> {
-        self.pair(baseline, candidate).0.map(|difference| if baseline < candidate { difference } else { -difference })
-    }
-
-    pub fn finding(&self, baseline: usize, candidate: usize) -> Finding {
-        let turn = |verdict| match verdict {
-            Verdict::Better if baseline > candidate => Verdict::Worse,
-            Verdict::Worse if baseline > candidate => Verdict::Better,
-            other => other,
-        };
-        let finding = self.pair(baseline, candidate).1;
-        Finding { verdict: turn(finding.verdict), by_treatment: finding.by_treatment.map(turn), ..finding }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -106,17 +106,16 @@ pub fn parts(study: &Study, member: usize, split: &Split, averaging: Averaging) 
     study.once((member, split, averaging), || {
         let Some(layers) = &study.group.run(member).layers else { return Ok(Vec::new()) };
         let all = study.places(member, &study.items);
-        let of_items = |keep: &dyn Fn(usize) -> bool| {
-            let items = study.items.iter().copied().filter(|&item| keep(item as usize)).collect_vec();
-            all_curves(layers, &layers.signals, &study.places(member, &items), averaging)
-        };
+        let of_items = |items: &[u32]| all_curves(layers, &layers.signals, &study.places(member, items), averaging);
         let of_side = |side: fn(&SignalSums) -> &Sums| {
             let curves = layers.signals.iter().map(|sums| curve(layers, sums, &[side(sums)], &all, averaging));
             curves.filter(|curve| !curve.points.is_empty()).collect()
         };
         let parts: Vec<(String, Vec<Curve>)> = match split {
             Split::Verdict => Vec::from([("right", true), ("wrong", false)].map(|(label, wanted)| {
-                (label.to_owned(), of_items(&|item| verdict(study, member, item) == Some(wanted)))
+                let items =
+                    study.items.iter().copied().filter(|&item| verdict(study, member, item as usize) == Some(wanted));
+                (label.to_owned(), of_items(&items.collect_vec()))
             })),
             Split::Choice => vec![
                 ("gold choice".to_owned(), of_side(|sums| &sums.gold)),
@@ -128,13 +127,8 @@ pub fn parts(study: &Study, member: usize, split: &Split, averaging: Averaging) 
                 steps.map(|(step, signals)| (label(step), all_curves(layers, signals, &all, averaging))).collect()
             }
             Split::Tag(tag) => {
-                let slices = study.group.tags().slices.get(tag).into_iter().flat_map(|labels| {
-                    let slice = |(code, name): (usize, &str)| {
-                        (name.to_owned(), of_items(&|item| labels.code(item) == Some(code)))
-                    };
-                    labels.names().enumerate().map(slice).collect_vec()
-                });
-                slices.collect()
+                let slices = study.group.tags().slices.get(tag).into_iter().flat_map(|labels| study.split(labels));
+                slices.map(|(name, items)| (name.to_owned(), of_items(&items))).collect()
             }
         };
         let parts = parts.into_iter().enumerate().map(|(number, (label, curves))| Part { number, label, curves });

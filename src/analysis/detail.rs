@@ -120,6 +120,9 @@ pub fn plan(duel: Duel) -> Option<Plan> {
     if units.len() < 2 || range == 0.0 {
         return None;
     }
+    // With item weights the padding is as heavy as the heaviest unit, and so reaches that much further.
+    let heaviest = units.iter().map(|unit| unit.weight).fold(0.0, f64::max) * count / weight;
+    let range = if study.weights.is_some() { range * heaviest } else { range };
     let in_items = |units: u64| planning::two_figures((units as f64 * items / count).ceil() as u64);
     let sd = variance.sqrt();
     Some(Plan {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::cast::Cast;
-use super::comparison::{Comparison, Tolerance, Verdict, against_baseline};
+use super::comparison::{Comparison, Paired, Tolerance, Verdict, against_baseline};
 use super::{Choices, Clustering, Studies, Study, filter, scores};
 use crate::files::Problem;
 use crate::groups::{Cause, Entry, Group, Lookup, extends, find};
@@ -32,6 +32,14 @@ pub struct Check {
     /// The comparison and the study that it was made in, or why there was none.
     pub outcome: Result<(Rc<Study>, Comparison), String>,
     pub passed: bool,
+}
+
+impl Check {
+    /// The comparison, if it passed only because it is too small for a verdict.
+    pub fn untested(&self) -> Option<&Paired> {
+        let (_, comparison) = self.outcome.as_ref().ok()?;
+        (self.passed && comparison.finding.verdict == Verdict::TooFew).then_some(&comparison.contrast.shown)
+    }
 }
 
 pub struct Terms<'a> {

@@ -1,5 +1,6 @@
 //! One module for each question that is asked of a group.
 
+pub mod all_pairs;
 pub mod attempts;
 pub mod calibration;
 pub mod cast;

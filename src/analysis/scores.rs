@@ -149,6 +149,11 @@ impl ItemScore {
         self.trials - self.scored - self.errors
     }
 
+    /// Some trial has a score or an error.
+    pub fn is_tried(self) -> bool {
+        self.scored + self.errors > 0
+    }
+
     pub fn is_whole(self) -> bool {
         self.scored == self.trials && self.trials > 0
     }

@@ -76,7 +76,7 @@ impl Set {
     /// With a `holder`, only that run's items count.
     pub fn holds(self, study: &Study, item: usize, holder: Option<usize>, reference: usize) -> bool {
         let group = &study.group;
-        let mut holders = study.members().filter(|&member| holder.is_none_or(|holder| holder == member));
+        let mut holders = holder.map_or(study.members(), |holder| holder..holder + 1);
         holder.is_none_or(|holder| group.place(holder, item).is_some())
             && match self {
                 Self::Held => true,

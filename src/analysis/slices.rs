@@ -29,13 +29,8 @@ pub fn of(duel: Duel) -> Rc<Slices> {
     study.once((duel.baseline, duel.candidate), || {
         let mut all = Vec::new();
         for (tag, labels) in &study.group.tags().slices {
-            let mut members = vec![Vec::new(); labels.names().len()];
-            study
-                .items
-                .iter()
-                .filter_map(|&item| Some((labels.code(item as usize)?, item)))
-                .for_each(|(code, item)| members[code].push(item));
-            let filled: Vec<_> = labels.names().zip(&members).filter(|(_, items)| !items.is_empty()).collect();
+            let mut filled = study.split(labels);
+            filled.retain(|(_, items)| !items.is_empty());
             if filled.len() < 2 {
                 continue;
             }

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::comparison::{Verdict, all_pairs};
+use super::all_pairs::all_pairs;
+use super::comparison::Verdict;
 use super::scores::reproduces;
 use super::{Study, Treatment};
 use crate::stats::multiplicity::rank_intervals;
@@ -26,7 +27,11 @@ pub struct Standing {
 
 /// The score alone, which is far cheaper than its interval.
 pub fn score(study: &Study, member: usize) -> Option<f64> {
-    if study.is_filtered() { study.mean(member, &study.items, true) } else { study.whole_scores[member] }
+    if study.is_filtered() {
+        *study.once(("score", member), || study.mean(member, &study.items, true))
+    } else {
+        study.whole_scores[member]
+    }
 }
 
 /// The members, best first.

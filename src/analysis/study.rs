@@ -12,7 +12,9 @@ use super::filter::Filter;
 use super::scores::{self, ItemScore, Yardstick};
 use super::{Memo, memo, weights};
 use crate::groups::{Group, tags};
+use crate::run::Aggregate;
 use crate::run::carried::{self, Carried};
+use crate::run::columns::Labels;
 use crate::stats::interval::{Resampling, Sample, Unit};
 
 /// The default tolerable drop, as a share of a bounded metric's range.
@@ -65,6 +67,8 @@ pub struct Study {
     pub yardstick: Yardstick,
     /// For each member, by item. Empty where the metric has no item scores that may be averaged.
     scores: Vec<Vec<ItemScore>>,
+    /// For each member, whether all of those are whole.
+    whole: Vec<bool>,
     /// Each member's score over all items, whatever the filter. The default baseline goes by it.
     pub whole_scores: Vec<Option<f64>>,
     pub weights: Option<Vec<f64>>,
@@ -93,7 +97,7 @@ impl Study {
         let members = 0..group.members.len();
         let scores = members.clone().map(|member| scores::item_scores(&group, member, &yardstick.name));
         let scores = scores
-            .map(|scores| if scores.iter().any(|score| score.scored + score.errors > 0) { scores } else { Vec::new() })
+            .map(|scores| if scores.iter().any(|score| score.is_tried()) { scores } else { Vec::new() })
             .collect();
         let (weights, unweighted) =
             weights::of(&group, &yardstick.name).map_or_else(|why| (None, Some(why)), |weights| (weights, None));
@@ -104,6 +108,7 @@ impl Study {
             choices,
             yardstick,
             scores,
+            whole: Vec::new(),
             whole_scores: Vec::new(),
             weights,
             clusters,
@@ -114,16 +119,7 @@ impl Study {
         };
 
         // What is no mean in one run is none in any, even where a mean happens to reproduce it.
-        let no_mean = |member| {
-            let means = [true, false].map(|weighted| study.mean(member, &study.items, weighted));
-            !study.group.shared_only
-                && scores::is_no_mean(
-                    study.group.run(member),
-                    &study.yardstick,
-                    &means.into_iter().flatten().collect::<Vec<_>>(),
-                )
-        };
-        if members.clone().any(no_mean) {
+        if members.clone().any(|member| study.is_no_mean(member)) {
             study.scores.iter_mut().for_each(Vec::clear);
             study.warnings.push(format!(
                 "{} is no mean of item scores. The producer's figure is shown, without an interval or a verdict.",
@@ -132,6 +128,8 @@ impl Study {
         } else {
             study.warnings.extend(unweighted);
         }
+        let is_whole = |scores: &Vec<ItemScore>| !scores.is_empty() && scores.iter().all(|score| score.is_whole());
+        study.whole = study.scores.iter().map(is_whole).collect();
         study.whole_scores =
             members.map(|member| study.mean(member, &study.items, true).or_else(|| study.reported(member))).collect();
         let (items, remarks) = study.choices.filter.apply(&study, &study.items);
@@ -143,6 +141,22 @@ impl Study {
             study.warnings.push("These items were picked by their results, so the gaps and verdicts on them say nothing about the runs. They are a selected subset.".to_owned());
         }
         study
+    }
+
+    /// Whether the producer's figure is something other than a mean of the member's item scores.
+    fn is_no_mean(&self, member: usize) -> bool {
+        let (run, name) = (self.group.run(member), &self.yardstick.name);
+        if !self.group.shared_only {
+            let means = [true, false].map(|weighted| self.mean(member, &self.items, weighted));
+            return scores::is_no_mean(run, &self.yardstick, &means.into_iter().flatten().collect_vec());
+        }
+        // That figure is of all the run's items, and not of those that it shares.
+        let alone = || {
+            let choices = Choices { metric: Some(name.clone()), filter: Filter::default(), ..self.choices.clone() };
+            Self::new(Rc::new(self.group.alone(member)), choices, self.memo.clone())
+        };
+        let is_in_doubt = run.metric(name).is_some_and(|metric| metric.aggregate != Aggregate::Mean);
+        is_in_doubt && self.has_scores(member) && !alone().has_scores(0)
     }
 
     /// The member's trials that pass the filter and finished without a score.
@@ -182,6 +196,11 @@ impl Study {
         scores::metric_names(&self.group)
     }
 
+    /// Whether the subtasks' own figures say more than that every item counts once.
+    pub fn is_weighted_on_any_metric(&self) -> bool {
+        self.metrics().into_iter().any(|metric| weights::of(&self.group, metric) != Ok(None))
+    }
+
     pub fn is_filtered(&self) -> bool {
         self.items.len() < self.group.items()
     }
@@ -195,6 +214,15 @@ impl Study {
     pub fn trials(&self, member: usize) -> impl Iterator<Item = (usize, usize)> {
         let rows = move |item: usize| self.group.trials(member, item).map(move |row| (item, row));
         self.items.iter().flat_map(move |&item| rows(item as usize))
+    }
+
+    /// Each of a tag's labels, with those of its items that pass the filter.
+    pub fn split<'a>(&self, labels: &'a Labels) -> Vec<(&'a str, Vec<u32>)> {
+        let mut slices = labels.names().map(|name| (name, Vec::new())).collect_vec();
+        for (code, item) in self.items.iter().filter_map(|&item| Some((labels.code(item as usize)?, item))) {
+            slices[code].1.push(item);
+        }
+        slices
     }
 
     /// The member's own numbers for those of the group's items that it holds.
@@ -211,6 +239,11 @@ impl Study {
     /// Whether the member has item scores that can be paired.
     pub fn has_scores(&self, member: usize) -> bool {
         !self.scores[member].is_empty()
+    }
+
+    /// By item, if the member has a score for every trial of every item.
+    pub(super) fn scores_if_whole(&self, member: usize) -> Option<&[ItemScore]> {
+        self.whole[member].then_some(&self.scores[member])
     }
 
     pub fn score(&self, member: usize, item: usize) -> ItemScore {

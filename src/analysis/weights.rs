@@ -27,7 +27,8 @@ pub(super) fn of(group: &Group, metric: &str) -> Result<Option<Vec<f64>>, String
 
 /// lm-eval averages a group over all the tasks below it, whatever groups lie between.
 fn flattened(tree: &[Subtask]) -> Vec<Subtask> {
-    let kept = (0..tree.len()).filter(|&node| node == 0 || children(tree, node).next().is_none());
+    let children = children(tree);
+    let kept = (0..tree.len()).filter(|&node| node == 0 || children[node].is_empty());
     kept.map(|node| Subtask { parent: tree[node].parent.map(|_| 0), ..tree[node].clone() }).collect()
 }
 
@@ -46,9 +47,9 @@ fn weigh(group: &Group, metric: &str, trees: &[&[Subtask]]) -> Result<Option<Vec
     let mut allowed: HashMap<&str, Allowed> = HashMap::new();
     for (entry, tree) in trees() {
         let sizes = sizes(tree, |task| task.items.map_or_else(|| counted(task), |items| items as f64));
-        for (name, own) in
-            (0..tree.len()).filter_map(|node| Some((&tree[node].name, allowed_at(tree, &sizes, node, metric)?)))
-        {
+        let children = children(tree);
+        let allowed_at = |node: usize| allowed_at(tree, &sizes, node, &children[node], metric);
+        for (name, own) in (0..tree.len()).filter_map(|node| Some((&tree[node].name, allowed_at(node)?))) {
             // Without the sizes nothing can be tested, and a run without items needs no weights.
             if !own.by_size && !own.equally && entry.run.items() > 0 {
                 return Err(format!(
@@ -74,13 +75,14 @@ fn weigh(group: &Group, metric: &str, trees: &[&[Subtask]]) -> Result<Option<Vec
     if group.translations.is_some() && sizes[0] < group.items() as f64 {
         return Err("The languages' subtasks do not match, so every item counts once.".to_owned());
     }
+    let filled = |children: Vec<usize>| children.into_iter().filter(|&child| sizes[child] > 0.0).count() as f64;
+    let filled: Vec<f64> = children(tree).into_iter().map(filled).collect();
     let mut shares = vec![1.0; tree.len()];
     let mut weights = vec![1.0; counts.len()];
     for (node, task) in tree.iter().enumerate().filter(|&(node, _)| sizes[node] > 0.0) {
         if let Some(parent) = task.parent {
-            let siblings = children(tree, parent).filter(|&sibling| sizes[sibling] > 0.0).count() as f64;
             let by_size = allowed.get(tree[parent].name.as_str()).is_none_or(|allowed| allowed.by_size);
-            shares[node] = shares[parent] * if by_size { sizes[node] / sizes[parent] } else { 1.0 / siblings };
+            shares[node] = shares[parent] * if by_size { sizes[node] / sizes[parent] } else { 1.0 / filled[parent] };
         }
         if let Some(code) = labels.code_of(&task.name) {
             weights[code] = shares[node] * sizes[0] / sizes[node];
@@ -89,8 +91,13 @@ fn weigh(group: &Group, metric: &str, trees: &[&[Subtask]]) -> Result<Option<Vec
     Ok(Some((0..group.items()).map(|item| labels.code(item).map_or(1.0, |code| weights[code])).collect()))
 }
 
-fn children(tree: &[Subtask], node: usize) -> impl Iterator<Item = usize> {
-    (0..tree.len()).filter(move |&child| tree[child].parent == Some(node))
+/// For each node.
+fn children(tree: &[Subtask]) -> Vec<Vec<usize>> {
+    let mut children = vec![Vec::new(); tree.len()];
+    for (node, parent) in tree.iter().enumerate().filter_map(|(node, task)| Some((node, task.parent?))) {
+        children[parent].push(node);
+    }
+    children
 }
 
 /// The number of items at and below each node.
@@ -102,12 +109,11 @@ fn sizes(tree: &[Subtask], own: impl Fn(&Subtask) -> f64) -> Vec<f64> {
     sizes
 }
 
-fn allowed_at(tree: &[Subtask], sizes: &[f64], node: usize, metric: &str) -> Option<Allowed> {
+fn allowed_at(tree: &[Subtask], sizes: &[f64], node: usize, children: &[usize], metric: &str) -> Option<Allowed> {
     let figure = |node: usize| {
         tree[node].reported.iter().find(|(name, value)| name == metric && value.is_finite()).map(|&(_, value)| value)
     };
-    let parts: Vec<(f64, f64)> =
-        children(tree, node).filter_map(|child| Some((figure(child)?, sizes[child]))).collect();
+    let parts: Vec<(f64, f64)> = children.iter().filter_map(|&child| Some((figure(child)?, sizes[child]))).collect();
     let reported = figure(node).filter(|_| !parts.is_empty())?;
     let mean = |weight: fn(f64) -> f64| {
         parts.iter().map(|&(value, size)| value * weight(size)).sum::<f64>()

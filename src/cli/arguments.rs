@@ -80,7 +80,7 @@ pub enum GateFormat {
 pub enum Strictness {
     /// Any tolerance that is not met
     Unknown,
-    /// Only a verdict of worse, for suites too small to rule a drop out
+    /// Only a verdict of worse, for suites too small to rule a drop out. Under 10 items there is no verdict, and any drop passes
     Worse,
 }
 
@@ -206,6 +206,11 @@ impl Inputs {
     /// With the files that options name.
     pub fn all_paths(&self) -> Vec<PathBuf> {
         self.paths.iter().chain(&self.languages.pair_mapping).cloned().collect()
+    }
+
+    /// With the price list too, which is read in a way of its own.
+    pub fn all_read(&self) -> Vec<PathBuf> {
+        self.all_paths().into_iter().chain(self.prices.clone()).collect()
     }
 
     pub fn address(&self) -> Address {

@@ -32,8 +32,6 @@ impl Disk {
 
     /// Every file under the paths, named as if the paths had been dropped on the page, and the entries that cannot be opened.
     pub fn gather(&self, paths: &[PathBuf]) -> Result<(Vec<Dropped>, Vec<Problem>), String> {
-        let cannot_read =
-            |path: &Path, error: &dyn std::fmt::Display| format!("{} cannot be read: {error}.", path.display());
         let real = paths
             .iter()
             .map(|path| fs::canonicalize(path).map(|real| (path, real)).map_err(|error| cannot_read(path, &error)));
@@ -72,6 +70,10 @@ impl Disk {
         }
         Ok((dropped, problems))
     }
+}
+
+pub fn cannot_read(path: &Path, error: &io::Error) -> String {
+    format!("{} cannot be read: {error}.", path.display())
 }
 
 /// The last part of each path, with as many parts before it as it takes to tell them apart.

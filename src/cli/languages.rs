@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::disk::cannot_read;
 use crate::engine::Engine;
 use crate::files::file_name;
 use crate::report::address::{Address, Link};
@@ -33,7 +34,7 @@ impl Languages {
     pub fn add_to(&self, address: &Address) -> Result<Address, String> {
         let mapping = self.pair_mapping.as_ref().map(|path| {
             let bytes = std::fs::File::open(path).and_then(|mut file| mapping::sha256(&mut file));
-            bytes.map_err(|error| format!("{} cannot be read: {error}.", path.display()))
+            bytes.map_err(|error| cannot_read(path, &error))
         });
         let given = [
             (key::LANGUAGES, self.multilingual.clone()),

@@ -17,14 +17,16 @@ use crate::engine::{Engine, Export, Phase};
 use crate::export;
 use crate::export::evalmetry::Output;
 use crate::files::Dropped;
-use crate::formats::{prices, saved};
+use crate::formats::prices;
 use crate::report::address::{Address, Link};
 use crate::report::choices::key;
 use crate::report::document;
+use crate::run::secrets::without_keys;
 use arguments::{Arguments, Command, Format, GateFormat};
-use disk::Disk;
+use disk::{Disk, cannot_read};
 
 const BAD_INPUT: u8 = 2;
+const NO_RUN: &str = "No run could be read.";
 
 pub fn main() -> ExitCode {
     let outcome = run(Arguments::parse().command).and_then(|(output, code)| match io::stdout().write_all(&output) {
@@ -35,9 +37,14 @@ pub fn main() -> ExitCode {
         _ => Ok(code),
     });
     ExitCode::from(outcome.unwrap_or_else(|message| {
-        eprintln!("abreast: {}", document::printable(&message));
+        complain(&message);
         BAD_INPUT
     }))
+}
+
+/// Paths stay, since they are the ones that were typed.
+fn complain(message: &str) {
+    eprintln!("abreast: {}", document::printable(&without_keys(message)));
 }
 
 /// Reads everything under the paths, on this many threads.
@@ -84,7 +91,7 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
             // All five are written, even when empty, so that none is left over from an earlier report.
             let tables =
                 || output.iter().flat_map(|folder| Output::ALL.map(|table| (folder.join(table.name()), table)));
-            output::check(tables().map(|(path, _)| path), &inputs.all_paths())?;
+            output::check(tables().map(|(path, _)| path), &inputs.all_read())?;
             let (mut engine, given) = prepare(&inputs)?;
             let address = over_saved_view(&mut engine, given);
             let kind = match format {
@@ -94,7 +101,7 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
             };
             let failed = engine.progress().phase == Phase::Failed;
             if failed {
-                eprintln!("abreast: No run could be read.");
+                complain(NO_RUN);
             } else {
                 let files =
                     tables().map(|(path, table)| Ok((path, engine.export(&address, Export::Table(table))?.bytes)));
@@ -106,14 +113,14 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
             if inputs.address().get(key::BENCHMARK).is_some() {
                 return Err("A saved report holds every benchmark that is read, so pack takes no --benchmark. Give it only that benchmark's files.".to_owned());
             }
-            output::check([output.clone()], &inputs.all_paths())?;
+            output::check([output.clone()], &inputs.all_read())?;
             let (mut engine, mut address) = prepare(&inputs)?;
             if engine.progress().phase == Phase::Failed {
-                eprintln!("abreast: No run could be read.");
+                complain(NO_RUN);
                 return Ok((engine.export(&address, Export::Text)?.bytes, BAD_INPUT));
             }
             for problem in &engine.inputs(&address).files.problems {
-                eprintln!("abreast: {}", document::printable(&format!("{}: {}", problem.path, problem.message)));
+                complain(&format!("{}: {}", problem.path, problem.message));
             }
             if with_text {
                 address = address.follow(&Link::to(format!("{}text", key::SHARE), "yes"));
@@ -123,14 +130,14 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
         }
         Command::Embed { report, page, output } => {
             output::check([output.clone()], &[report.clone(), page.clone()])?;
-            let read = |path: &Path| {
-                std::fs::read(path).map_err(|error| format!("{} cannot be read: {error}.", path.display()))
-            };
-            let saved = read(&report)?;
-            if !saved.starts_with(saved::MAGIC) {
-                return Err(format!("{} is not a saved report. Make one with `abreast pack`.", report.display()));
+            let mut engine = read(std::slice::from_ref(&report), None)?;
+            if let Some(problem) = engine.inputs(&Address::default()).files.problems.first().cloned()
+                && engine.progress().phase == Phase::Failed
+            {
+                return Err(format!("{}: {}", report.display(), problem.message));
             }
-            let html = export::page::with_report(&read(&page)?, &saved)
+            let read = |path: &Path| std::fs::read(path).map_err(|error| cannot_read(path, &error));
+            let html = export::page::with_report(&read(&page)?, &read(&report)?)
                 .map_err(|cause| format!("{} cannot hold a report: {cause}.", page.display()))?;
             output::write(&[(output, html.into_bytes())])?;
             Ok((Vec::new(), 0))
@@ -142,7 +149,7 @@ fn run(command: Command) -> Result<(Vec<u8>, u8), String> {
                 .ok_or("The gate needs --baseline: the run that the others must not fall behind.")?;
             let (mut engine, address) = prepare(&inputs)?;
             if engine.progress().phase == Phase::Failed {
-                eprintln!("abreast: No run could be read.");
+                complain(NO_RUN);
                 return Ok((engine.export(&address, Export::Text)?.bytes, BAD_INPUT));
             }
             let (passed, summary) = engine.gate(&address, fail_on.into())?;

@@ -4,17 +4,29 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// Fails if a file that would be replaced is among those that are read.
+use walkdir::WalkDir;
+
+/// Fails if something is in a file's place that must not be replaced: an input, or anything but a plain file.
 pub fn check(files: impl IntoIterator<Item = PathBuf>, inputs: &[PathBuf]) -> Result<(), String> {
-    let inputs: Vec<PathBuf> = inputs.iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
-    let is_input =
-        |path: &PathBuf| fs::canonicalize(path).is_ok_and(|real| inputs.iter().any(|input| real.starts_with(input)));
-    match files.into_iter().find(is_input) {
-        Some(path) => {
-            Err(format!("{} is among the inputs, and is not replaced. Give an --output outside them.", path.display()))
-        }
-        None => Ok(()),
+    let existing: Vec<_> =
+        files.into_iter().filter_map(|path| Some((fs::symlink_metadata(&path).ok()?, path))).collect();
+    if existing.is_empty() {
+        return Ok(());
     }
+    // A link within an input leads to further inputs.
+    let entries = inputs.iter().flat_map(|input| WalkDir::new(input).follow_links(true)).flatten();
+    let starts = entries.filter(|entry| entry.depth() == 0 || entry.path_is_symlink());
+    let starts: Vec<PathBuf> = starts.filter_map(|entry| fs::canonicalize(entry.path()).ok()).collect();
+    for (metadata, path) in existing {
+        if fs::canonicalize(&path).is_ok_and(|real| starts.iter().any(|start| real.starts_with(start))) {
+            let path = path.display();
+            return Err(format!("{path} is among the inputs, and is not replaced. Give an --output outside them."));
+        } else if !metadata.is_file() {
+            let path = path.display();
+            return Err(format!("{path} is a folder, a link or a device, and is not replaced. Give another --output."));
+        }
+    }
+    Ok(())
 }
 
 /// No file is replaced until all are written.

@@ -12,12 +12,13 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::gate::{FailOn, Gate, Terms};
 use crate::analysis::{Memo, Studies};
 use crate::files::{BlobId, Dropped, Problem, Store};
-use crate::formats::saved::{self, Contents, Medium};
+use crate::formats::saved::{self, Medium};
 use crate::groups::{Arrangement, Lineup};
 use crate::report::address::Address;
 use crate::report::choices::{self, Roles, key};
 use crate::report::document;
 use crate::report::json::Report;
+use crate::report::masking::Mask;
 use crate::report::screen::{Card, Screen};
 use crate::report::table::ListRow;
 use crate::share::{self, Parts};
@@ -165,12 +166,12 @@ impl Engine {
         if fresh && !inputs.provisional {
             report(inputs);
         }
-        views::screen(inputs)
+        views::screen(inputs).masked()
     }
 
     /// Rows of the screen's long list.
     pub fn rows(&mut self, address: &Address, range: Range<usize>) -> Vec<ListRow> {
-        views::rows(self.inputs(address), range)
+        views::rows(self.inputs(address), range).masked()
     }
 
     pub fn export(&mut self, address: &Address, kind: Export) -> Result<Download, String> {
@@ -182,7 +183,9 @@ impl Engine {
                 return Ok(Download { name, mime, bytes: output.bytes(inputs) });
             }
             Export::Saved => {
-                let (_, contents) = self.shareable(address, &Parts::of(address, Medium::File))?;
+                let (inputs, plain) = self.shareable(address)?;
+                let contents =
+                    share::contents(inputs, plain, &Parts::of(address, Medium::File)).map_err(|damage| damage.0)?;
                 let (name, mime) = ("report.abreast".to_owned(), "application/octet-stream".to_owned());
                 return Ok(Download {
                     name,
@@ -197,22 +200,17 @@ impl Engine {
     }
 
     pub fn share(&mut self, address: &Address) -> Shared {
-        let parts = Parts::of(address, Medium::Link);
-        let shared = self.shareable(address, &parts).and_then(|(plain, mut contents)| {
-            let view = std::mem::take(&mut contents.view).0;
-            let payload = String::from_iter(
-                saved::write(&contents, Medium::Link).map_err(|damage| damage.0)?.into_iter().map(char::from),
-            );
-            // The payload comes last, so that a link which is cut short is always found out.
-            let fragment = format!("{view}{}{}={payload}", if view.is_empty() { "" } else { "&" }, key::PAYLOAD);
-            let card = share::dialog::card(&plain, &parts, &contents, fragment.len());
-            Ok(Shared { fragment: (fragment.len() <= saved::LONGEST_LINK).then_some(fragment), card })
-        });
-        shared.unwrap_or_else(|message| Shared { fragment: None, card: Card::new(message, Vec::new()) })
+        match self.shareable(address).and_then(|(inputs, plain)| share::link(inputs, &plain).map_err(|damage| damage.0))
+        {
+            Ok((fragment, card)) => {
+                Shared { fragment: (fragment.len() <= saved::LONGEST_LINK).then_some(fragment), card: card.masked() }
+            }
+            Err(message) => Shared { fragment: None, card: Card::new(message, Vec::new()) },
+        }
     }
 
-    /// The runs in their own groups, and what may travel of them.
-    fn shareable(&mut self, address: &Address, parts: &Parts) -> Result<(Rc<Lineup>, Contents), String> {
+    /// The report once it is complete, and its runs in their own groups.
+    fn shareable<'a>(&'a mut self, address: &'a Address) -> Result<(Inputs<'a>, Rc<Lineup>), String> {
         self.read_as(address);
         let Arrangement { removed, names, .. } = choices::arrangement(address);
         let plain =
@@ -221,7 +219,7 @@ impl Engine {
         if inputs.provisional {
             return Err("The files are still being read. Share the report once it is complete.".to_owned());
         }
-        Ok((plain.clone(), share::contents(inputs, plain, parts).map_err(|damage| damage.0)?))
+        Ok((inputs, plain))
     }
 
     /// Why the address asks for something that is not there, if it does.

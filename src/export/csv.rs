@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::report::document::printable;
+use crate::report::document::publishable;
 use crate::report::table::{Cell, ColumnKind, Table};
 
 /// A title and what stands under it.
@@ -73,7 +73,7 @@ fn is_number(text: &str) -> bool {
 
 /// With an apostrophe before whatever a spreadsheet would take for a formula.
 fn inert(text: &str) -> String {
-    let text = printable(text);
+    let text = publishable(text);
     let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number(&text);
     if formula { format!("'{text}") } else { text }
 }

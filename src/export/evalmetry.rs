@@ -18,6 +18,7 @@ use crate::groups::alignment::THRESHOLD;
 use crate::groups::languages::{Document, Language, Translations, task_and_number};
 use crate::report::choices::{self, Roles, key};
 use crate::report::document::markdown;
+use crate::report::json::mask;
 use crate::run::layers::Signal;
 use crate::run::{Run, Setting};
 use crate::views::{self, Inputs};
@@ -64,7 +65,9 @@ impl Output {
             Self::PairingSummary => {
                 let groups =
                     studies.iter().filter_map(|study| Some(summary(study, study.group.translations.as_ref()?)));
-                Ok(format!("{:#}\n", json!({ "pairing_schema": 1, "groups": groups.collect_vec() })).into_bytes())
+                let mut all = json!({ "pairing_schema": 1, "groups": groups.collect_vec() });
+                mask(&mut all);
+                Ok(format!("{all:#}\n").into_bytes())
             }
         };
         written.expect("a fixed schema is written to memory, whatever the runs hold")

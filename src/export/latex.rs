@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::report::document::{printable, spelled};
+use crate::report::document::{publishable, spelled};
 use crate::report::table::Table;
 use crate::report::text::{Span, Style, Text};
 
@@ -30,7 +30,7 @@ fn inline(text: &Text) -> String {
 
 fn escaped(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    for character in printable(text).chars() {
+    for character in publishable(text).chars() {
         match command(character) {
             Some(command) => out.push_str(command),
             None if "&%$#_{}".contains(character) => out.extend(['\\', character]),

@@ -9,6 +9,8 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
 
+use crate::run::secrets::without_keys;
+
 /// A column's type, and how a row gives its value. Any value may be null.
 pub enum Values<'a, R> {
     Text(&'a dyn Fn(&R) -> Option<&str>),
@@ -34,7 +36,9 @@ pub fn parquet<R>(rows: &[R], columns: &[(&str, Values<R>)]) -> Result<Vec<u8>> 
     for (_, values) in columns {
         let Some(column) = group.next_column()? else { break };
         match values {
-            Values::Text(of) => write::<ByteArrayType>(column, rows.iter().map(|row| of(row).map(ByteArray::from))),
+            Values::Text(of) => {
+                write::<ByteArrayType>(column, rows.iter().map(|row| Some(ByteArray::from(&*without_keys(of(row)?)))))
+            }
             Values::Whole(of) => write::<Int64Type>(column, rows.iter().map(of)),
             Values::Number(of) => write::<DoubleType>(column, rows.iter().map(of)),
             Values::Flag(of) => write::<BoolType>(column, rows.iter().map(of)),

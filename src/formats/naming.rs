@@ -1,11 +1,14 @@
 //! Names and dates as several producers write them.
 
 use crate::files::json::{Json, fingerprint};
+use crate::run::secrets::without_keys;
 use crate::run::{About, Setting};
 
 /// Sets the model. A local path says nothing about it but its last part, and must not travel; the part before that
 /// is kept only to tell apart `sft/final` and `dpo/final`.
 pub fn set_model(about: &mut About, name: &str) {
+    // Before it is cut, since a password is known by the address around it.
+    let name = &*without_keys(name);
     let parts: Vec<&str> = name.split(['/', '\\']).filter(|part| !["", ".", "..", "~"].contains(part)).collect();
     let is_path = name.starts_with(['/', '.', '~']) || name.contains('\\') || parts.len() > 2;
     about.model = if is_path { parts.last().map(|&last| last.to_owned()) } else { Some(name.to_owned()) };

@@ -39,6 +39,8 @@ pub struct Group {
     overruled: Vec<String>,
     /// For each member, its own number for each of the group's items.
     places: Vec<Vec<u32>>,
+    /// By item, for runs that are not languages.
+    matched: Vec<bool>,
     tags: OnceCell<Tags>,
 }
 
@@ -49,11 +51,15 @@ impl Group {
         let runs: Vec<&Run> = members.iter().map(|entry| &*entry.run).collect();
         let mut places = pairing::align(&runs);
         let shared_only = !overruled.is_empty();
+        let holders = || places.iter().zip(&runs).filter(|(_, run)| run.items() > 0);
+        let mut matched: Vec<bool> =
+            (0..places[0].len()).map(|item| holders().all(|(places, _)| places[item] != ABSENT)).collect();
         if shared_only {
-            let holders = || places.iter().zip(&runs).filter(|(_, run)| run.items() > 0);
-            let kept: Vec<usize> =
-                (0..places[0].len()).filter(|&item| holders().all(|(places, _)| places[item] != ABSENT)).collect();
-            places = places.iter().map(|places| kept.iter().map(|&item| places[item]).collect()).collect();
+            let kept = |places: &Vec<u32>| {
+                places.iter().zip(&matched).filter_map(|(&place, &kept)| kept.then_some(place)).collect()
+            };
+            places = places.iter().map(kept).collect();
+            matched.retain(|&kept| kept);
         }
         let benchmark = runs[0].about.benchmark.clone();
         let mut group = Self {
@@ -67,6 +73,7 @@ impl Group {
             translations: None,
             overruled: overruled.to_vec(),
             places,
+            matched,
             tags: OnceCell::new(),
         };
         group.evidence = group.weigh_evidence();
@@ -100,6 +107,7 @@ impl Group {
             translations: Some(translations),
             overruled: Vec::new(),
             places,
+            matched: Vec::new(),
             tags: OnceCell::new(),
         };
         group.warnings.extend(group.cautions());
@@ -110,6 +118,11 @@ impl Group {
     pub fn only(&self, members: &[usize]) -> Self {
         let members = members.iter().map(|&member| self.members[member].clone()).collect();
         Self::new(self.label.clone(), members, self.split.clone(), &self.overruled)
+    }
+
+    /// One member with all its items.
+    pub fn alone(&self, member: usize) -> Self {
+        Self::new(self.label.clone(), vec![self.members[member].clone()], None, &[])
     }
 
     /// Whether any run's files hold the tag.
@@ -158,11 +171,7 @@ impl Group {
     pub fn is_matched(&self, item: usize) -> bool {
         match &self.translations {
             Some(translations) => translations.answers[item].is_some(),
-            None => self
-                .members
-                .iter()
-                .zip(&self.places)
-                .all(|(entry, places)| places[item] != ABSENT || entry.run.items() == 0),
+            None => self.matched[item],
         }
     }
 
@@ -244,77 +253,5 @@ impl Group {
 
     pub fn tags(&self) -> &Tags {
         self.tags.get_or_init(|| Tags::of(self))
-    }
-
-    fn weigh_evidence(&self) -> Evidence {
-        let with_items = self.members.iter().filter(|entry| entry.run.items() > 0).count();
-        let mut evidence = Evidence::default();
-        for item in 0..self.items() {
-            let (mut holders, mut hashed, mut prompted, mut prompt, mut differs) = (0, 0, 0, 0, false);
-            for (run, place) in self.holders(item) {
-                holders += 1;
-                hashed += usize::from(run.content(place) != 0);
-                if run.prompt(place) != 0 {
-                    prompted += 1;
-                    differs |= ![0, run.prompt(place)].contains(&std::mem::replace(&mut prompt, run.prompt(place)));
-                }
-            }
-            evidence.in_all += usize::from(holders == with_items);
-            evidence.verified += usize::from(hashed == with_items);
-            evidence.same_prompt += usize::from(prompted == with_items && !differs);
-            evidence.other_prompt += usize::from(differs);
-            evidence.other_content +=
-                usize::from(holders < with_items && item > 0 && self.key(item - 1) == self.key(item));
-        }
-        evidence
-    }
-
-    fn cautions(&self) -> Vec<String> {
-        let Evidence { other_prompt, other_content, .. } = self.evidence;
-        let mut cautions = Vec::new();
-        if other_content > 0 {
-            cautions.push(format!(
-                "Items with one id but different content in different runs are not paired ({other_content})."
-            ));
-        }
-        if other_prompt > 0 && !self.varies_prompt() {
-            cautions.push(format!("The prompt differs between runs for {other_prompt} of {} items. They are paired, so a gap may come from the prompt.", self.items()));
-        }
-        let with_items = || self.members.iter().filter(|entry| entry.run.items() > 0);
-        if with_items().count() > 1 && !with_items().map(|entry| &entry.run.about.family).all_equal() {
-            cautions.push(
-                "These runs come from different producers. Their items are matched by id alone, which is unverified."
-                    .to_owned(),
-            );
-        }
-        let trials: Vec<usize> = with_items().map(|entry| entry.run.rows.len().div_ceil(entry.run.items())).collect();
-        if let Some((fewest, most)) =
-            trials.iter().min().zip(trials.iter().max()).filter(|(fewest, most)| fewest != most)
-        {
-            cautions.push(format!("The runs have from {fewest} to {most} trials an item. Each item counts once, by the mean of its trials."));
-        }
-        // One line for all the runs that it applies to.
-        let remarks = self.members.iter().enumerate().flat_map(|(member, entry)| {
-            let run = &entry.run;
-            let lacking =
-                self.places[member].iter().filter(|&&place| place == ABSENT).count().saturating_sub(other_content);
-            let coverage = match run.shortfall() {
-                Some(shortfall) => {
-                    Some(format!("It is cut short ({shortfall}). Its figures cover only what is there."))
-                }
-                None if run.items() == 0 => Some("It has only totals, no items, so it cannot be paired.".to_owned()),
-                None => (lacking > 0 && self.translations.is_none()).then(|| {
-                    format!("It lacks {lacking} of the {} items, and is compared on those that pair.", self.items())
-                }),
-            };
-            coverage.into_iter().chain(run.about.warnings.iter().cloned()).map(|remark| (remark, entry.name.as_str()))
-        });
-        let mut by_remark: indexmap::IndexMap<String, Vec<&str>> = indexmap::IndexMap::new();
-        remarks.for_each(|(remark, name)| by_remark.entry(remark).or_default().push(name));
-        cautions.extend(by_remark.into_iter().map(|(remark, names)| match names.as_slice() {
-            [_, _, ..] if names.len() == self.members.len() => format!("Each run: {remark}"),
-            _ => format!("{}: {remark}", names.join(", ")),
-        }));
-        cautions
     }
 }

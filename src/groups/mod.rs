@@ -1,15 +1,17 @@
 //! Which runs may be compared: screening, naming, partitioning and pairing.
 
 pub mod alignment;
+mod cautions;
 mod group;
 pub mod languages;
 mod names;
 mod pairing;
 mod partition;
 mod producers;
+mod screening;
 pub mod tags;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub use group::{Group, Split};
@@ -17,6 +19,7 @@ pub use names::{Lookup, extends, find};
 pub use pairing::Evidence;
 
 use crate::run::mapping::Mapping;
+use crate::run::secrets::keyless_name;
 use crate::run::{Run, natural_order};
 
 /// What the reader has decided about the runs.
@@ -44,7 +47,11 @@ impl Entry {
     /// Where the run came from. It holds for as long as the same files are dropped.
     pub fn id(&self) -> String {
         let about = &self.run.about;
-        if about.system.is_empty() { about.path.clone() } else { format!("{}#{}", about.path, about.system) }
+        keyless_name(&if about.system.is_empty() {
+            about.path.clone()
+        } else {
+            format!("{}#{}", about.path, about.system)
+        })
     }
 }
 
@@ -77,13 +84,13 @@ pub struct Lineup {
 
 impl Lineup {
     pub fn new(runs: &[Rc<Run>], mappings: &[&Mapping], arrangement: &Arrangement) -> Self {
-        let mut entries: Vec<Entry> =
-            runs.iter().map(|run| Entry { run: run.clone(), name: names::of_location(run), colour: 0 }).collect();
+        let entries = runs.iter().map(|run| Entry { run: run.clone(), name: names::of_location(run), colour: 0 });
+        let mut entries: Vec<(String, Entry)> = entries.map(|entry| (entry.id(), entry)).collect();
         // The order of the files must change nothing.
-        entries.sort_by(|a, b| {
-            natural_order(&a.id(), &b.id()).then_with(|| a.run.about.benchmark.cmp(&b.run.about.benchmark))
+        entries.sort_by(|(a, x), (b, y)| {
+            natural_order(a, b).then_with(|| x.run.about.benchmark.cmp(&y.run.about.benchmark))
         });
-        let (mut usable, mut excluded) = screen(entries);
+        let (mut usable, mut excluded) = screening::screen(entries.into_iter().map(|(_, entry)| entry));
         names::assign(&mut usable, &arrangement.names);
         let (removed, usable): (Vec<_>, _) =
             usable.into_iter().partition(|entry| arrangement.removed.contains(&entry.id()));
@@ -117,46 +124,4 @@ impl Lineup {
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.groups.iter().flat_map(|group| &group.members)
     }
-}
-
-fn screen(entries: Vec<Entry>) -> (Vec<Entry>, Vec<Exclusion>) {
-    let mut usable: Vec<Entry> = Vec::new();
-    let mut excluded = Vec::new();
-    let mut known: HashMap<(u64, String, String), Vec<usize>> = HashMap::new();
-    for mut entry in entries {
-        let about = &entry.run.about;
-        let unscored = || about.metrics.is_empty().then(|| "It holds no scores.".to_owned());
-        if let Some(reason) = about.excluded.clone().or_else(unscored) {
-            excluded.push(Exclusion { entry, cause: Cause::Unusable, reason });
-            continue;
-        }
-        let twins = known.entry((about.fingerprint, about.system.clone(), about.benchmark.clone())).or_default();
-        match twins.iter().find(|&&twin| about.fingerprint != 0 && agree(&usable[twin].run, &entry.run)) {
-            Some(&twin) => {
-                if completeness(&entry.run) > completeness(&usable[twin].run) {
-                    std::mem::swap(&mut entry, &mut usable[twin]);
-                }
-                let reason = format!("It is the same run as {}, and counts once.", usable[twin].run.about.path);
-                excluded.push(Exclusion { entry, cause: Cause::Duplicate, reason });
-            }
-            None => {
-                twins.push(usable.len());
-                usable.push(entry);
-            }
-        }
-    }
-    (usable, excluded)
-}
-
-/// Whether two runs have the same scores wherever both have one. A copy may lack files, but does not contradict.
-fn agree(a: &Run, b: &Run) -> bool {
-    let mut columns = a.rows.scores.iter().filter_map(|(name, column)| Some((column, b.rows.scores.get(name)?)));
-    columns.all(|(ours, theirs)| {
-        pairing::same_keys(a, b).all(|(x, y)| a.trials(x).zip(b.trials(y)).all(|(x, y)| ours.get(x) == theirs.get(y)))
-    })
-}
-
-fn completeness(run: &Run) -> (usize, bool, usize, usize) {
-    let reported = run.about.metrics.iter().filter(|metric| metric.reported.is_some()).count();
-    (run.rows.len(), run.rows.has_text(), run.layers.as_ref().map_or(0, |layers| layers.signals.len()), reported)
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::Entry;
 use crate::files::{file_name, folder_of};
+use crate::run::secrets::keyless_name;
 use crate::run::{About, Run, Setting, natural_order};
 
 /// The last part of the run's path, which is all that an excluded run is known by.
@@ -88,7 +89,8 @@ pub(super) fn assign(entries: &mut [Entry], chosen: &BTreeMap<String, String>) {
     distinguish(&mut sources, Among::Rivals, |about| Some(file_name(&about.path).to_owned()));
     distinguish(&mut sources, Among::Rivals, |about| Some(about.system.clone()));
 
-    let names: BTreeMap<String, String> = ids.into_iter().zip(sources.iter().map(Source::name)).collect();
+    let names: BTreeMap<String, String> =
+        ids.into_iter().zip(sources.iter().map(|source| keyless_name(&source.name()))).collect();
     let palette: Vec<&String> = names.values().sorted_by(|a, b| natural_order(a, b)).dedup().collect();
     let mut taken = BTreeSet::new();
     for entry in entries {

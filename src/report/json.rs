@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::choices::Roles;
 use super::diagnosis::Diagnosis;
+use super::masking::Mask;
 use super::pairing::{Buckets, Pairing, buckets};
 use super::usage::Usage;
 use crate::analysis::cast::Cast;
@@ -12,7 +13,7 @@ use crate::analysis::comparison::{Comparison, Tolerance, Verdict, against_baseli
 use crate::analysis::depth::{self, Averaging};
 use crate::analysis::{Studies, Study, standings};
 use crate::files::Problem;
-use crate::run::secrets::without_keys_or_paths;
+use crate::run::secrets::{masked_name, without_keys_or_paths};
 use crate::stats::interval::METHOD_VERSION;
 
 #[derive(Serialize)]
@@ -130,27 +131,23 @@ impl Report {
     }
 }
 
-/// A `path` starts at what the reader gave, and scripts find runs by it.
-fn mask(value: &mut Value) {
+/// A `path` starts at what the reader gave, and scripts find runs by it, so it loses only its keys.
+pub fn mask(value: &mut Value) {
     match value {
         Value::String(text) => *text = without_keys_or_paths(text),
         Value::Array(values) => values.iter_mut().for_each(mask),
         Value::Object(fields) => {
-            fields.iter_mut().filter(|(name, _)| *name != "path").for_each(|(_, value)| mask(value))
+            let field = |(name, mut value): (String, Value)| {
+                match &mut value {
+                    Value::String(path) if name.ends_with("path") => path.mask(),
+                    other => mask(other),
+                }
+                (masked_name(&name), value)
+            };
+            *fields = std::mem::take(fields).into_iter().map(field).collect();
         }
         _ => {}
     }
-}
-
-/// Names that differ only in what is masked are numbered, so that they stay unique.
-fn masked_names(study: &Study) -> Vec<String> {
-    let mut names: Vec<String> = Vec::new();
-    for member in study.members() {
-        let name = without_keys_or_paths(study.name(member));
-        let mut numbered = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name} #{number}")));
-        names.push(numbered.find(|name| !names.contains(name)).unwrap_or_default());
-    }
-    names
 }
 
 /// All that a reader of a group's figures should know first.
@@ -162,7 +159,7 @@ pub fn warnings(study: &Study, cast: &Cast) -> Vec<String> {
 fn group(study: &Study, roles: &Roles) -> Group {
     let cast = roles.cast(study);
     let ranks = standings::ranks(study);
-    let names = masked_names(study);
+    let names = study.members().map(|member| masked_name(study.name(member))).collect::<Vec<_>>();
     let comparisons = against_baseline(study, &cast);
     let wanted =
         comparisons.iter().filter(|comparison| !cast.candidate_chosen || comparison.candidate == cast.candidate);

@@ -6,6 +6,7 @@ pub mod choices;
 mod diagnosis;
 pub mod document;
 pub mod json;
+pub mod masking;
 pub mod number;
 mod pairing;
 pub mod screen;

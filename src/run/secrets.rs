@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use crate::files::json::fingerprint;
+
 /// A pattern is tried only on lines that hold one of its cues, since nearly all text has none and searching is slow.
 struct Rule {
     cues: &'static [&'static str],
@@ -12,29 +14,36 @@ struct Rule {
     replacement: &'static str,
 }
 
+/// No key's pattern matches fewer bytes than this, and most cells of a table are shorter.
+const SHORTEST_KEY: usize = 7;
+
 static KEYS: [Rule; 4] = [
-    // Within a file's name. It takes a long unbroken run, so that `llama_hf_7B_instruct` stays.
+    // A long unbroken run tells a key from a name such as `hf_llama3_8b_instruct`. In a file's name it follows a `_`.
     Rule {
-        cues: &["_sk-", "_hf_", "_gsk_", "_xai-", "_ghp_", "_github_pat_", "_xox", "_AIza", "_AKIA"],
+        cues: &["_sk-", "hf_", "gsk_", "xai-", "ghp_", "github_pat_", "xox", "AIza", "AKIA", "nvapi-", "pplx-"],
         pattern: LazyLock::new(|| {
-            Regex::new(r"_(?:sk-|hf_|gsk_|xai-|ghp_|github_pat_|xox[a-z]-|AIza|AKIA)[\w-]*[A-Za-z\d]{16}[\w-]*").ok()
+            let start = r"sk-|hf_|gsk_|xai-|ghp_|github_pat_|xox[a-z]-|AIza|AKIA|nvapi-|pplx-";
+            Regex::new(&format!(r"(\b|_)(?:{start})[\w-]*[A-Za-z\d]{{16}}[\w-]*")).ok()
         }),
-        replacement: "_[masked]",
+        replacement: "${1}[masked]",
     },
+    // These starts are in no name, so less will do. The last is a JSON Web Token.
     Rule {
-        cues: &["sk-", "hf_", "gsk_", "xai-", "ghp_", "github_pat_", "xox", "AIza", "AKIA"],
+        cues: &["sk-", "gsk_", "ghp_", "github_pat_", "xox", "AIza", "AKIA", "eyJ"],
         pattern: LazyLock::new(|| {
-            Regex::new(
-                r"\b(?:(?:sk-|hf_|gsk_|xai-|ghp_|github_pat_|xox[a-z]-)[\w-]*[A-Z\d][\w-]{7,}|(?:AIza|AKIA)[\w-]{16,})",
-            )
-            .ok()
+            let short = r"(?:sk-|gsk_|ghp_|github_pat_|xox[a-z]-)[\w-]*[A-Z\d][\w-]{7,}";
+            Regex::new(&format!(r"\b(?:{short}|(?:AIza|AKIA)[\w-]{{16,}}|eyJ[\w-]{{8,}}\.eyJ[\w.-]+)")).ok()
         }),
         replacement: "[masked]",
     },
     Rule {
-        cues: &["key", "Key", "KEY", "oken", "OKEN", "ecret", "ECRET", "assword", "ASSWORD", "earer"],
+        cues: &["key", "Key", "KEY", "oken", "OKEN", "ecret", "ECRET", "assword", "ASSWORD", "earer", "Basic "],
         pattern: LazyLock::new(|| {
-            Regex::new(r#"(?i)((?:api[_ -]?key(?: provided)?|(?:access|auth|hf|api)[_-]?token|secret(?:[_-]?access)?[_-]?key|client[_-]?secret|[_-]password|[?&](?:key|token))\\?["']?\s*[:=]\s*\\?["']?|\bbearer\s+)[\w./+=-]*[\d_-][\w./+=-]{5,}"#).ok()
+            let name = r"api[_ -]?key(?: provided)?|(?:access|auth|hf|api)[_-]?token|secret(?:[_-]?access)?[_-]?key|client[_-]?secret|[_-]password|[?&,](?:key|token)";
+            // lm-eval writes `=` as `__` in the names of files.
+            let before =
+                format!(r#"(?:{name})\\?["']?\s*(?:[:=]|__)\s*\\?["']?|\bbearer\s+|\bauthorization\W{{1,6}}basic\s+"#);
+            Regex::new(&format!(r"(?i)({before})(?:[\w./+=-]*[\d_-][\w./+=-]{{5,}}|\w{{20}}[\w./+=-]*)")).ok()
         }),
         replacement: "${1}[masked]",
     },
@@ -47,11 +56,11 @@ static KEYS: [Rule; 4] = [
 
 static PATHS: [Rule; 2] = [
     Rule {
-        cues: &["/", ":\\", "\\\\"],
+        cues: &["/", ":\\", ".\\", "\\\\"],
         pattern: LazyLock::new(|| {
             // A slash after a closing bracket divides, and one after `<` ends an element.
             let before = r"(^|[^\w/\\.)\]}<*]|file://)";
-            let local = r#"(?:~|/[\w.][^\s"'/\\<>]*|[A-Za-z]:)[/\\]+"#;
+            let local = r#"(?:~|\.{0,2}/[\w.][^\s"'/\\<>]*|\.\.?\\+[\w.-]{2,}|[A-Za-z]:)[/\\]+"#;
             // A Windows share, as it is and as JSON escapes it.
             let shared = r"\\\\[\w.-]+\\[\w.$-]+\\|\\{4}[\w.-]+\\\\[\w.$-]+\\\\";
             Regex::new(&format!(r#"{before}(?:{local}|{shared})(?:[^\s"'/\\<>]+[/\\]+)*"#)).ok()
@@ -112,12 +121,27 @@ pub fn names_any(name: &str, things: &[&str]) -> bool {
 
 /// For the screen.
 pub fn without_keys(text: &str) -> Cow<'_, str> {
-    apply(&KEYS, text)
+    if text.len() < SHORTEST_KEY { text.into() } else { apply(&KEYS, text) }
 }
 
 /// For anything that leaves this device. Of a local path only the last part is left.
 pub fn without_keys_or_paths(text: &str) -> String {
     apply(&PATHS, &without_keys(text)).into_owned()
+}
+
+/// Figures depend on which names are equal, so one that loses a part gains a hash.
+fn distinct(name: &str, masked: String) -> String {
+    if masked == name { masked } else { format!("{masked} #{:06x}", fingerprint(name.as_bytes()) >> 40) }
+}
+
+/// A name for the screen and its address.
+pub fn keyless_name(name: &str) -> String {
+    distinct(name, without_keys(name).into_owned())
+}
+
+/// A name that may leave this device.
+pub fn masked_name(name: &str) -> String {
+    distinct(name, without_keys_or_paths(name))
 }
 
 #[cfg(test)]
@@ -142,6 +166,20 @@ mod tests {
         assert_eq!(masked("pretrained____home__ann__gpt2,dtype__auto"), "pretrained__…__gpt2,dtype__auto");
         assert_eq!(masked(r"/lustre/ann/a.csv, chat:/gpfs/ann/b and \\nas\ann\x\c"), "…/a.csv, chat:…/b and …/c");
         assert_eq!(masked("File \"/home/ann/x/run.py\"\nat C:\\Users\\ann\\run.py"), "File \"…/run.py\"\nat …/run.py");
+        assert_eq!(masked(r"../ckpt/ann/run3, peft=./out/x and ..\ann\y"), "…/run3, peft=…/x and …/y");
+    }
+
+    #[test]
+    fn keys_without_a_known_start_go_by_what_precedes_them() {
+        for (before, key) in [
+            ("model=m,token=", "0123456789abcdef"),
+            ("model__m,api_key__", "0123456789abcdef"),
+            ("api-key: ", "onlylettersandnodigitatall"),
+            ("'Authorization': 'Basic ", "YW5uOmh1bnRlcjIxMjM="),
+            ("with ", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln"),
+        ] {
+            assert_eq!(masked(&format!("{before}{key},next")), format!("{before}[masked],next"));
+        }
     }
 
     #[test]
@@ -150,6 +188,8 @@ mod tests {
             "The task-list-for-everyone has a key: value.",
             "The bearer arrived with 3/4 of it",
             "https://example.org/home/page",
+            "hf_llama3_8b_instruct, hf_Mistral-7B-v0.1 and xai-grok-2-latest",
+            "Run ./test.sh, and wait.../or/not",
             "<b><i>(a+b)/c/d</i></b> and/or llama_hf_7B_instruct in __init__.py",
             r"1 \\alpha\\beta\\gamma",
         ] {

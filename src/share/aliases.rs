@@ -20,12 +20,6 @@ pub struct Aliases {
     hashes: HashMap<(String, bool), Vec<u64>>,
 }
 
-/// A name without its keys and paths. Figures depend on which names are equal, so one that loses a part gains a hash.
-pub fn masked_name(name: &str) -> String {
-    let masked = without_keys_or_paths(name);
-    if masked == name { masked } else { format!("{masked} #{:06x}", fingerprint(name.as_bytes()) >> 40) }
-}
-
 /// Whether a key is a name that someone gave the item, and not the item's own words, a path or a mail address.
 fn is_id(key: &str) -> bool {
     key.len() <= 120

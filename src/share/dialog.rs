@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::link::COMFORTABLE;
 use super::{Parts, rows};
 use crate::formats::saved::{Contents, LONGEST_LINK};
 use crate::groups::Lineup;
@@ -13,8 +14,6 @@ use crate::report::table::{Cell, Column, Table};
 use crate::report::text::{Ink, muted, plain, strong};
 use crate::run::{Run, SUBTASK, measure};
 
-/// Past this many characters some chat and issue programs cut a link.
-const COMFORTABLE: usize = 20_000;
 const MOST_VALUES: usize = 8;
 
 pub fn card(plain_groups: &Lineup, parts: &Parts, contents: &Contents, characters: usize) -> Card {
@@ -26,6 +25,8 @@ pub fn card(plain_groups: &Lineup, parts: &Parts, contents: &Contents, character
         let link = match (included, choice == "text") {
             (true, false) => Link::to(key, "no"),
             (false, true) => Link::to(key, "yes"),
+            // Unless it is asked for, a link may leave it out to stay short.
+            (false, false) if choice.ends_with(measure::PROMPT_LENGTH) => Link::to(key, "yes"),
             _ => Link::without(key),
         };
         let state = if included { plain("☑ included") } else { plain("☐ left out") };
@@ -120,7 +121,7 @@ pub fn card(plain_groups: &Lineup, parts: &Parts, contents: &Contents, character
             strong("Text is included.").ink(Ink::Warning) + " Anyone who gets the link or the file can read it.",
         )
     }));
-    blocks.push(Block::Caption("Local paths, environment dumps, provider settings and API keys are never included. The saved report holds the same parts, with calibration and curves in full.".into()));
+    blocks.push(Block::Caption("Local paths, environment dumps, provider settings and API keys are never included. The saved report holds the same parts, with calibration and curves in full, and keeps the prompt length unless you leave it out.".into()));
     Card::new(format!("The report takes {} of the link", counted(characters, "character")), blocks)
 }
 

@@ -1,9 +1,10 @@
 //! What may leave this device in a link or a saved report. Each run is built anew from a list of allowed fields.
 
 mod aliases;
-pub mod dialog;
+mod dialog;
 mod labels;
 mod layers;
+mod link;
 mod rows;
 mod selection;
 
@@ -22,10 +23,11 @@ use crate::report::choices::{Roles, key};
 use crate::run::details::Private;
 use crate::run::mapping::Mapping;
 use crate::run::prices::PriceList;
-use crate::run::secrets::without_keys_or_paths as masked;
+use crate::run::secrets::{masked_name, without_keys_or_paths as masked};
 use crate::run::{About, Rows, Run, Setting};
 use crate::views::Inputs;
-use aliases::{Aliases, masked_name};
+use aliases::Aliases;
+pub use link::link;
 use selection::Selection;
 
 /// Settings that describe the model or the benchmark. The rest are the provider's or the machine's, and never travel.
@@ -48,8 +50,11 @@ impl Parts {
     pub fn of(address: &Address, medium: Medium) -> Self {
         let choice = |name: &str| address.get(&format!("{}{name}", key::SHARE));
         let [calibration, curves, usage] = ["calibration", "curves", "usage"].map(|name| choice(name) != Some("no"));
-        let tags_left_out =
-            address.under(&format!("{}{}", key::SHARE, key::TAG)).map(|(tag, _)| tag.to_owned()).collect();
+        let tags_left_out = address
+            .under(&format!("{}{}", key::SHARE, key::TAG))
+            .filter(|&(_, choice)| choice != "yes")
+            .map(|(tag, _)| tag.to_owned())
+            .collect();
         Self { medium, text: choice("text") == Some("yes"), calibration, curves, usage, tags_left_out }
     }
 }
@@ -77,10 +82,11 @@ pub fn contents(inputs: Inputs, plain: Rc<Lineup>, parts: &Parts) -> Result<Cont
 
     let mut contents = Contents { view: SavedView(cleaner.address().to_string()), ..Contents::default() };
     for study in unfiltered.on(None) {
+        let weighted = study.is_weighted_on_any_metric();
         for (member, entry) in study.group.members.iter().enumerate() {
             let mut writer = Writer::default();
             let rows = cleaner.rows(study, member, &mut writer)?;
-            let mut about = cleaner.about(entry, study.weights.is_some() || !study.warnings.is_empty());
+            let mut about = cleaner.about(entry, weighted);
             let layers = cleaner.layers(study, member, &mut writer)?;
             let mut carried = writer.finish()?;
             cleaner.summarise(entry, Roles::of(address).averaging, &mut carried);
@@ -201,7 +207,7 @@ impl Cleaner<'_> {
             // Its hashes are replaced by small numbers, which must not be held against real ones.
             about.family = format!("{} in a link", about.family.trim_end_matches(" in a link"));
             // The subtasks' own figures only tell how they are weighted, and by size is the default.
-            let needed = weighted || self.with_choices || about.metrics.len() > 1 && about.subtasks.len() < 10;
+            let needed = weighted || self.with_choices;
             about.subtasks.iter_mut().filter(|_| !needed).for_each(|subtask| subtask.reported.clear());
         }
         about

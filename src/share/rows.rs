@@ -81,8 +81,10 @@ impl Cleaner<'_> {
                 };
                 row.call_in(call.iteration, &tool, call.succeeded, call.seconds);
             }
-            if let Some(selection) = &self.selection {
-                row.tag(selection::TAG, selection.label(entry, key));
+        }
+        if let Some(label) = self.selection.as_ref().map(|selection| selection.labels(entry)) {
+            for row in 0..own.len() {
+                rows.edit(row).tag(selection::TAG, label(own.key(row)));
             }
         }
         rows.scores = own.scores.iter().map(|(name, column)| (masked_name(name), column.clone())).collect();

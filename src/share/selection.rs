@@ -1,6 +1,6 @@
 //! A filter that rests on what does not travel, such as a search, goes along as a tag on the items that it kept.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Parts, rows};
 use crate::analysis::filter::Filter;
@@ -12,8 +12,8 @@ use crate::views::Inputs;
 pub const TAG: &str = "author's filter";
 pub const KEPT: &str = "kept";
 
-/// By the run's id, its benchmark and the item's key. A language's run may be a part of a benchmark, and has none here.
-pub struct Selection(HashSet<(String, Option<String>, String)>);
+/// The items' keys, by the run's id and its benchmark. A language's run may be a part of a benchmark, and has none here.
+pub struct Selection(HashMap<(String, Option<String>), HashSet<String>>);
 
 impl Selection {
     pub fn of(inputs: Inputs, plain: &Lineup, parts: &Parts, with_choices: bool) -> Option<Self> {
@@ -34,30 +34,23 @@ impl Selection {
         }
         // What picks by score stays a filter, and so keeps its warning.
         let rest = Filter { outcome: None, score: (None, None), set: None, ..filter.clone() };
-        let mut kept = HashSet::new();
+        let mut kept: HashMap<_, HashSet<String>> = HashMap::new();
         for study in inputs.studies.on(None) {
-            let group = &study.group;
-            let benchmark =
-                |entry: &Entry| Some(entry.run.about.benchmark.clone()).filter(|_| group.translations.is_none());
-            for item in rest.apply(study, &Vec::from_iter(0..group.items() as u32)).0 {
-                let holders = group
-                    .members
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(member, entry)| Some((entry, group.place(member, item as usize)?)));
-                kept.extend(
-                    holders.map(|(entry, place)| (entry.id(), benchmark(entry), entry.run.key(place).to_owned())),
-                );
+            let (group, items) = (&study.group, rest.apply(study, &Vec::from_iter(0..study.group.items() as u32)).0);
+            for (member, entry) in group.members.iter().enumerate() {
+                let benchmark = Some(entry.run.about.benchmark.clone()).filter(|_| group.translations.is_none());
+                let keys = study.places(member, &items).into_iter().map(|place| entry.run.key(place).to_owned());
+                kept.entry((entry.id(), benchmark)).or_default().extend(keys);
             }
         }
         Some(Self(kept))
     }
 
-    pub fn label(&self, entry: &Entry, key: &str) -> &'static str {
-        let kept = [Some(entry.run.about.benchmark.clone()), None]
-            .into_iter()
-            .any(|benchmark| self.0.contains(&(entry.id(), benchmark, key.to_owned())));
-        if kept { KEPT } else { "left out" }
+    /// The value of the tag for each key of a run.
+    pub fn labels(&self, entry: &Entry) -> impl Fn(&str) -> &'static str + use<'_> {
+        let kept =
+            [Some(entry.run.about.benchmark.clone()), None].map(|benchmark| self.0.get(&(entry.id(), benchmark)));
+        move |key| if kept.iter().flatten().any(|keys| keys.contains(key)) { KEPT } else { "left out" }
     }
 
     pub fn in_place_of_filter(&self, link: Link) -> Link {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::wording::{self, Units};
 use super::{Inputs, View, compare};
-use crate::analysis::comparison::Tolerance;
+use crate::analysis::comparison::{FEWEST_UNITS, Tolerance};
 use crate::analysis::gate::{Check, Gate};
 use crate::report::number::{count, counted};
 use crate::report::screen::{Block, Card};
@@ -16,10 +16,16 @@ use crate::report::text::{Ink, plain, strong};
 pub fn card(inputs: Inputs, gate: &Gate) -> Card {
     let failed = gate.checks.iter().filter(|check| !check.passed).count();
     let checks = counted(gate.checks.len(), "check");
+    let untested = gate.checks.iter().filter_map(untested).collect_vec();
     let title = match failed {
         _ if gate.checks.is_empty() => {
             format!("Gate failed: there is no candidate, so {} was never compared.", gate.baseline)
         }
+        0 if gate.passed() && !untested.is_empty() => format!(
+            "Gate passed UNTESTED: too few items for a verdict in {} of {checks} against {}.",
+            count(untested.len()),
+            gate.baseline
+        ),
         0 if gate.passed() => format!("Gate passed: {checks} against {}.", gate.baseline),
         0 => "Gate failed: some files could not be read, and may hold a run of the baseline or of a candidate."
             .to_owned(),
@@ -32,6 +38,7 @@ pub fn card(inputs: Inputs, gate: &Gate) -> Card {
         .then(|| Block::Table(Table::new("Checks", columns, gate.checks.iter().map(row))))
         .into_iter()
         .collect();
+    blocks.splice(0..0, untested);
     blocks.extend(gate.checks.iter().map(|check| {
         let why = match &check.outcome {
             Ok((study, comparison)) => compare::tolerance_sentence(&View::new(inputs, study), comparison),
@@ -56,6 +63,16 @@ pub fn card(inputs: Inputs, gate: &Gate) -> Card {
     let problems = inputs.files.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.message));
     blocks.extend(wording::warnings(cautions.unique().chain(problems)));
     Card::lead(title, blocks)
+}
+
+fn untested(check: &Check) -> Option<Block> {
+    let paired = check.untested()?;
+    let (worse, items) = (count(paired.worse), counted(paired.items, "item"));
+    let rule =
+        format!(" A verdict takes {FEWEST_UNITS} items or clusters, and without one --fail-on worse passes any drop.");
+    let finding =
+        format!("{} on {} was not tested, and is worse on {worse} of {items}.", check.candidate, check.benchmark);
+    Some(Block::Warning(strong(finding) + rule))
 }
 
 fn row(check: &Check) -> Vec<Cell> {

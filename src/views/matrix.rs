@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::wording::{self, allowing_for};
 use super::{View, compare, open, overview};
-use crate::analysis::comparison::{Finding, Verdict, all_pairs};
+use crate::analysis::all_pairs::all_pairs;
+use crate::analysis::comparison::{Finding, Verdict};
 use crate::analysis::standings;
 use crate::report::chart::HeatMap;
 use crate::report::choices::key;

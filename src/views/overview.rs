@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::wording::{self, MISSING, allowing_for, listed, opening};
 use super::{Content, TABS, Tab, View, attempts, calibration, compare, depth, files, matrix, open};
-use crate::analysis::comparison::{Comparison, Verdict, against_baseline, all_pairs};
+use crate::analysis::all_pairs::all_pairs;
+use crate::analysis::comparison::{Comparison, Verdict, against_baseline};
 use crate::analysis::filter::Outcome;
 use crate::analysis::standings::{self, Standing};
 use crate::groups::Evidence;

@@ -50,6 +50,68 @@ fn a_baseline_that_was_picked_for_being_best_takes_the_family_of_all_pairs() {
     assert_eq!([family(""), family("baseline=smollm2")], [6, 3]);
 }
 
+/// The family of all pairs counts bits where it can, and must not differ from going through the items.
+#[test]
+fn all_pairs_has_the_digits_of_each_pair_by_itself() {
+    use abreast::analysis::comparison::{Duel, Effort, judge};
+    let scratch = Scratch::new();
+    let rows = (0..5usize).flat_map(|run| {
+        // The second and third have errors, the fourth lacks items, and the last has partial credit.
+        (0..if run == 3 { 130 } else { 150 }).map(move |item: usize| {
+            let score = if (run, item) == (4, 7) { 0.5 } else { f64::from((item * item + run * item) % 11 < 4 + run) };
+            let error = if [1, 2].contains(&run) && item.is_multiple_of(9 * run) { "timeout" } else { "" };
+            format!("m{run},q{item},{score},{error},{}\n", ["a", "b", "b"][item % 3])
+        })
+    });
+    let mut engine =
+        engine(&[scratch.write("scores.csv", format!("model,id,score,error,subject\n{}", String::from_iter(rows)))]);
+    for address in ["", "errors=worst", "errors=drop", "better.score=lower", "filter.tag.subject=b", "high.score=2"] {
+        let address = abreast::report::address::Address::parse(address);
+        let study = engine.inputs(&address).studies.of_group(0);
+        let duels =
+            (0..5).flat_map(|candidate| (0..candidate).map(move |baseline| Duel { study, baseline, candidate }));
+        let contrasts = Vec::from_iter(duels.clone().map(|duel| duel.contrast(&study.items, Effort::TestOnly)));
+        assert!(contrasts.iter().any(|contrast| contrast.other.is_some()));
+        let pairs = abreast::analysis::all_pairs::all_pairs(study);
+        for ((duel, contrast), finding) in duels.zip(&contrasts).zip(judge(study, &Vec::from_iter(&contrasts))) {
+            assert_eq!(pairs.finding(duel.baseline, duel.candidate), finding, "{address}");
+            assert_eq!(pairs.difference(duel.baseline, duel.candidate), contrast.shown.difference, "{address}");
+        }
+    }
+}
+
+#[test]
+fn a_median_is_not_averaged_when_split_runs_are_compared_on_what_they_share() {
+    for (reported, verdict) in [(Some(1.0), "not-paired"), (None, "unclear")] {
+        let scratch = Scratch::new();
+        for (model, items) in [("a", 60), ("b", 30)] {
+            write_tasks(&scratch, model, "turns", &[("sums", &[1.0, 1.0, 7.0].repeat(items / 3))], |results| {
+                reported.into_iter().for_each(|median| results["results"]["sums"]["turns,none"] = json!(median));
+            });
+        }
+        let group = &report(&[scratch.path("runs")], "shared=1")["groups"][0];
+        assert_eq!(group["comparisons"][0]["verdict"], verdict);
+        assert_eq!(group["runs"][0]["score"], reported.unwrap_or(3.0));
+    }
+}
+
+#[test]
+fn the_gap_that_weighted_items_can_detect_lies_outside_their_interval() {
+    let scratch = Scratch::new();
+    for model in ["a", "b"] {
+        write_tasks(&scratch, model, "acc", &[("small", &[1.0; 20]), ("large", &[0.0; 400])], |results| {
+            results["results"]["all"] = json!({ "acc,none": 0.5 });
+            results["group_subtasks"]["all"] = json!(["small", "large"]);
+        });
+    }
+    let (mut engine, address) = (engine(&[scratch.path("runs")]), Default::default());
+    let reach = json(&mut engine, "")["groups"][0]["comparisons"][0]["interval"][1].as_f64().unwrap();
+    let study = engine.inputs(&address).studies.of_group(0);
+    let plan =
+        abreast::analysis::detail::plan(abreast::analysis::comparison::Duel { study, baseline: 0, candidate: 1 });
+    assert!(study.weights.is_some() && plan.unwrap().detectable > reach);
+}
+
 #[test]
 fn of_two_runs_the_earlier_is_the_baseline() {
     let scratch = Scratch::new();

@@ -75,3 +75,43 @@ fn a_name_cannot_command_the_terminal_or_become_markup() {
     assert_mentions(&printed("markdown"), r"&lt;img src=x&gt;\|\`b\`");
     assert!(!printed("json").contains('\u{1b}'));
 }
+
+#[test]
+#[cfg(unix)]
+fn an_output_replaces_no_input_and_nothing_but_a_plain_file() {
+    let scratch = Scratch::new();
+    let run = write_run(&scratch, "a", &[1.0; 12]);
+    let named = |name: &str| scratch.path(name).to_str().unwrap().to_owned();
+    assert_eq!(abreast("pack", &[&run], &["--output", &named("kept.abreast")]).0, 0);
+    std::os::unix::fs::symlink(named("kept.abreast"), run.join("linked.abreast")).unwrap();
+    std::os::unix::fs::symlink(scratch.write("other.txt", "mine"), named("link.abreast")).unwrap();
+    scratch.write("priced/pairing.json", r#"{ "in": 1, "out": 2 }"#);
+    scratch.write("blocked/pairing.json/inner", "");
+    let contents = || {
+        Vec::from_iter(files(run.ancestors().nth(2).unwrap()).map(|(name, file)| (name, std::fs::read(file).unwrap())))
+    };
+    let before = contents();
+    for (command, options, words) in [
+        ("pack", &["--output", &named("kept.abreast")][..], "is among the inputs"),
+        ("report", &["--output", &named("priced"), "--prices", &named("priced/pairing.json")], "is among the inputs"),
+        ("pack", &["--output", &named("link.abreast")], "a link"),
+        ("report", &["--output", &named("blocked")], "is a folder"),
+        ("report", &["--output", &named("other.txt")], "cannot be written"),
+    ] {
+        let (code, _, errors) = abreast(command, &[&run], options);
+        assert_eq!(code, 2);
+        assert_mentions(&errors, words);
+        assert!(contents() == before, "{options:?}");
+    }
+}
+
+#[test]
+fn a_saved_report_that_is_cut_short_is_not_embedded() {
+    let scratch = Scratch::new();
+    let cut = scratch.write("cut.abreast", &std::fs::read(fixture("saved/v1.abreast")).unwrap()[..1000]);
+    let [page, output] = [scratch.write("abreast.html", ""), scratch.path("out.html")];
+    let (code, _, errors) =
+        abreast("embed", &[cut], &["--page", page.to_str().unwrap(), "--output", output.to_str().unwrap()]);
+    assert_eq!((code, output.exists()), (2, false));
+    assert_mentions(&errors, "cut short");
+}

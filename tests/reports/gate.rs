@@ -29,6 +29,9 @@ fn the_exit_code_follows_the_tolerance() {
         (400, 60, &["--margin", "0.25"], 0, "| met |"),
         (40, 0, &[], 1, "| unknown |"),
         (40, 0, &["--fail-on", "worse"], 0, "| unknown |"),
+        (9, 9, &["--fail-on", "worse"], 0, "## Gate passed UNTESTED"),
+        (9, 9, &["--fail-on", "worse"], 0, "⚠ **new on sums was not tested, and is worse on 9 of 9 items.**"),
+        (10, 10, &["--fail-on", "worse"], 1, "| violated |"),
         (100, 10, &["--fail-on", "worse", "--margin", "0.1"], 1, "worse"),
     ] {
         let scratch = Scratch::new();

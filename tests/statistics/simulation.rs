@@ -1,7 +1,8 @@
 //! Seeded simulations of coverage and false alarms. The full form prints the tables of `docs/statistics.md`.
 
+use abreast::analysis::cost::ratio_interval;
 use abreast::stats::calibration::ece_uncertainty;
-use abreast::stats::interval::{Resampling, Unit, difference, difference_p, score};
+use abreast::stats::interval::{Resampling, Sample, Unit, difference, difference_p, score};
 use abreast::stats::multiplicity::holm;
 
 use crate::items;
@@ -62,6 +63,39 @@ impl Plan {
         self.assert_at_most(0.07, &differences.chain(scores).collect::<Vec<_>>());
     }
 
+    /// Costs are log-normal. A failure costs `dearer` times as much, and a runaway 20 times.
+    fn cost_misses(&self, name: &str, rate: f64, spread: f64, dearer: f64, runaways: f64) -> Vec<f64> {
+        let truth = libm::exp(spread * spread / 2.0) * (rate + (1.0 - rate) * dearer) * (1.0 + 19.0 * runaways) / rate;
+        let item = move |dice: &mut Dice, item: usize| {
+            let (success, usual) = (dice.chance(rate), libm::exp(dice.normal(0.0, spread)));
+            (item, usual * (success + (1.0 - success) * dearer) * (1.0 + 19.0 * dice.chance(runaways)), success)
+        };
+        let sample = |values: &[(usize, f64)]| Sample::new(&items(values.iter().map(|&(_, value)| value)));
+        let covered = self.row(name, |n| {
+            move |dice: &mut Dice, _| {
+                // Without a success there is no figure to judge.
+                let mut intervals = std::iter::repeat_with(|| {
+                    ratio_interval(&(0..n).map(|number| item(dice, number)).collect::<Vec<_>>(), sample)
+                });
+                intervals.find_map(|interval| interval).is_some_and(|(low, high)| (low..=high).contains(&truth))
+            }
+        });
+        covered.iter().map(|share| 1.0 - share).collect()
+    }
+
+    fn cost_coverage(&self) {
+        let misses = [
+            self.cost_misses("50% succeed", 0.5, 0.5, 1.0, 0.0),
+            self.cost_misses("10% succeed", 0.1, 0.5, 1.0, 0.0),
+            self.cost_misses("99% succeed, nearly equal costs", 0.99, 0.02, 1.0, 0.0),
+            self.cost_misses("95% succeed, a failure costs 3 times", 0.95, 0.3, 3.0, 0.0),
+            self.cost_misses("90% succeed, a failure costs 5 times", 0.9, 0.3, 5.0, 0.0),
+            self.cost_misses("90% succeed, widely spread costs", 0.9, 1.5, 1.0, 0.0),
+        ];
+        self.assert_at_most(0.07, &misses.concat());
+        self.assert_at_most(0.15, &self.cost_misses("60% succeed, 2% run away to 20 times", 0.6, 0.5, 1.0, 0.02));
+    }
+
     fn false_verdicts(&self) {
         let any_verdict = |n: usize, ease: f64, trials: fn(&mut Dice, f64) -> f64| {
             move |dice: &mut Dice, _| {
@@ -108,6 +142,11 @@ fn intervals_cover() {
 }
 
 #[test]
+fn the_interval_of_the_cost_of_a_success_covers() {
+    QUICK.cost_coverage();
+}
+
+#[test]
 fn tied_runs_rarely_get_a_verdict() {
     QUICK.false_verdicts();
 }
@@ -121,6 +160,7 @@ fn a_calibrated_model_is_rarely_called_miscalibrated() {
 #[ignore = "takes minutes even in a release build"]
 fn full_coverage() {
     FULL.coverage();
+    FULL.cost_coverage();
 }
 
 #[test]

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 pub use paired::{PairedUsage, Ratio, paired};
 pub use pricing::{Cost, Origin, Pricing, Tariff};
-pub use spending::Spending;
+pub use spending::{Spending, ratio_interval};
 
 use super::Study;
 use crate::run::prices::TOKENS;
@@ -67,16 +67,20 @@ pub fn has_usage(study: &Study) -> bool {
 }
 
 /// The metric whose best value is a success: the one in force if it is pass or fail, else the primary one if that is.
-pub fn success_metric(study: &Study) -> Option<(&str, f64)> {
-    if study.yardstick.judges_trials() {
-        return Some((&study.yardstick.name, f64::from(study.yardstick.higher_is_better)));
-    }
-    let runs = || study.members().map(|member| study.group.run(member));
-    let is_of_trials = |name: &&str| runs().filter_map(|run| run.metric(name)).all(|metric| !metric.per_item);
-    let primary = study.metrics().into_iter().find(is_of_trials)?;
-    let values = || runs().filter_map(|run| run.rows.scores.get(primary)).flat_map(|column| column.values());
-    let best = f64::from(runs().filter_map(|run| run.metric(primary)).all(|metric| metric.higher_is_better));
-    (values().next().is_some() && values().all(|value| value == 0.0 || value == 1.0)).then_some((primary, best))
+pub fn success_metric(study: &Study) -> Option<(String, f64)> {
+    let found = study.once((), || {
+        if study.yardstick.judges_trials() {
+            return Some((study.yardstick.name.clone(), f64::from(study.yardstick.higher_is_better)));
+        }
+        let runs = || study.members().map(|member| study.group.run(member));
+        let is_of_trials = |name: &&str| runs().filter_map(|run| run.metric(name)).all(|metric| !metric.per_item);
+        let primary = study.metrics().into_iter().find(is_of_trials)?;
+        let values = || runs().filter_map(|run| run.rows.scores.get(primary)).flat_map(|column| column.values());
+        let best = f64::from(runs().filter_map(|run| run.metric(primary)).all(|metric| metric.higher_is_better));
+        let is_binary = values().next().is_some() && values().all(|value| value == 0.0 || value == 1.0);
+        is_binary.then(|| (primary.to_owned(), best))
+    });
+    Rc::unwrap_or_clone(found)
 }
 
 pub(super) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {

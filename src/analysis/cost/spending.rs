@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{Meter, Origin, mean, sample, success_metric};
 use crate::run::measure;
 use crate::run::prices::TOKENS;
+use crate::stats::interval::Sample;
 
 /// Amounts are in US dollars, and are floors where `is_partial`.
 #[derive(Clone, Debug, Default)]
@@ -50,8 +51,8 @@ fn add(total: &mut Option<f64>, amount: Option<f64>) {
 }
 
 impl Meter<'_> {
-    fn succeeded(&self, (metric, best): (&str, f64), row: usize) -> bool {
-        self.table().error(row).is_none() && self.table().score(metric, row) == Some(best)
+    fn succeeded(&self, (metric, best): &(String, f64), row: usize) -> bool {
+        self.table().error(row).is_none() && self.table().score(metric, row) == Some(*best)
     }
 
     pub fn spending_on(&self, items: &[u32]) -> Spending {
@@ -77,7 +78,7 @@ impl Meter<'_> {
         }
         spending.per_item = spending.total.and(mean(items().filter_map(|item| self.floor(item))));
         spending.successes =
-            success_metric(self.study).map(|success| rows().filter(|&row| self.succeeded(success, row)).count());
+            success_metric(self.study).map(|success| rows().filter(|&row| self.succeeded(&success, row)).count());
         let [fresh, cached] = [measure::INPUT_TOKENS, measure::CACHE_READ_TOKENS].map(|kind| {
             let of_trial =
                 |row| table.measure(measure::INPUT_TOKENS, row).map(|_| table.measure(kind, row).unwrap_or(0.0));
@@ -87,21 +88,28 @@ impl Meter<'_> {
         spending
     }
 
-    /// By the delta method on its logarithm, over items. There is none for a partial total.
+    /// There is none for a partial total.
     pub fn per_success_interval(&self) -> Option<(f64, f64)> {
-        let (study, spending) = (self.study, self.spending());
-        let (success, ratio) = (success_metric(study)?, spending.per_success().filter(|_| !spending.is_partial())?);
-        let items = study
-            .items
-            .iter()
-            .map(|&item| item as usize)
-            .filter(|&item| self.rows(item).next().is_some())
-            .collect_vec();
-        let mean_cost = spending.total.filter(|&total| total > 0.0)? / items.len() as f64;
-        let excess = |row| self.dollars(row) - ratio * f64::from(self.succeeded(success, row));
-        let influences =
-            items.iter().map(|&item| (item, self.rows(item).map(excess).sum::<f64>() / mean_cost)).collect_vec();
-        let (low, high) = sample(study, &influences).closed_form_difference(None)?.interval?;
-        Some((ratio * libm::exp(low), ratio * libm::exp(high)))
+        let (study, success) = (self.study, success_metric(self.study).filter(|_| !self.spending().is_partial())?);
+        let totals = |item: usize| {
+            let successes = self.rows(item).filter(|&row| self.succeeded(&success, row)).count();
+            (item, self.rows(item).map(|row| self.dollars(row)).sum(), successes as f64)
+        };
+        let items = study.items.iter().map(|&item| item as usize).filter(|&item| self.rows(item).next().is_some());
+        ratio_interval(&items.map(totals).collect_vec(), |values| sample(study, values))
     }
+}
+
+/// For the total cost over the total successes of (item, cost, successes), by the delta method on its logarithm.
+/// `sample` makes units of a value for each item.
+pub fn ratio_interval(items: &[(usize, f64, f64)], sample: impl Fn(&[(usize, f64)]) -> Sample) -> Option<(f64, f64)> {
+    let (total, successes) = items.iter().fold((0.0, 0.0), |sums, item| (sums.0 + item.1, sums.1 + item.2));
+    (total > 0.0 && successes > 0.0).then_some(())?;
+    let (ratio, mean_cost) = (total / successes, total / items.len() as f64);
+    let influence = |&(item, cost, successes): &(usize, f64, f64)| (item, (cost - ratio * successes) / mean_cost);
+    let influences = items.iter().map(influence).collect_vec();
+    // Where nearly all items succeed, the data hardly vary. So the padding is at least a failure of the dearest one.
+    let reaches = items.iter().zip(&influences).map(|(item, influence)| (item.1 / mean_cost).max(influence.1.abs()));
+    let (low, high) = sample(&influences).closed_form_difference(Some(2.0 * reaches.fold(0.0, f64::max)))?.interval?;
+    Some((ratio * libm::exp(low), ratio * libm::exp(high)))
 }

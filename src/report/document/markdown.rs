@@ -2,11 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Piece, pieces, printable, spelled};
+use super::{Piece, pieces, publishable, spelled};
 use crate::report::screen::Card;
 use crate::report::table::Table;
 use crate::report::text::{Span, Style, Text};
-use crate::run::secrets::without_keys_or_paths;
 
 pub fn markdown(cards: &[Card]) -> String {
     let card = |card: &Card| {
@@ -25,7 +24,7 @@ pub fn markdown(cards: &[Card]) -> String {
 
 /// In a fence that is longer than any run of backticks within it.
 fn fenced(text: &Text) -> String {
-    let text = text.to_string().lines().map(printable).join("\n");
+    let text = text.to_string().lines().map(publishable).join("\n");
     let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}\n{text}\n{fence}")
@@ -44,7 +43,7 @@ fn inline(text: &Text) -> String {
 
 /// Escapes only what could become markup, a mention or a link, so that the source stays readable too.
 fn escaped(text: &str) -> String {
-    let text = printable(&without_keys_or_paths(text));
+    let text = publishable(text);
     let characters = text.chars().collect_vec();
     let has_link = text.contains("](") || text.contains("][") || text.contains("]:");
     let mut out = String::with_capacity(text.len());

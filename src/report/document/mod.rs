@@ -4,11 +4,28 @@ pub mod markdown;
 mod terminal;
 
 pub use markdown::markdown;
-pub use terminal::{printable, terminal};
+pub use terminal::terminal;
 
 use crate::report::screen::Block;
 use crate::report::table::{Cell, ColumnKind, Table};
 use crate::report::text::Text;
+use crate::run::secrets::without_keys_or_paths;
+
+/// Without what a terminal would obey: control characters, and the marks that reverse the direction of text.
+pub fn printable(text: &str) -> String {
+    let visible = |character: char| match character {
+        '\n' | '\r' | '\t' => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+        _ if character.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => character,
+    };
+    text.chars().map(visible).collect()
+}
+
+/// As it may stand in a terminal or an exported table.
+pub fn publishable(text: &str) -> String {
+    printable(&without_keys_or_paths(text))
+}
 
 /// What a document can show of a block.
 enum Piece<'a> {

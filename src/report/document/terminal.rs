@@ -3,11 +3,10 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Piece, pieces, spelled};
+use super::{Piece, pieces, publishable, spelled};
 use crate::report::screen::Card;
 use crate::report::table::Table;
 use crate::report::text::Text;
-use crate::run::secrets::without_keys_or_paths;
 
 pub fn terminal(cards: &[Card]) -> String {
     let card = |card: &Card| {
@@ -24,19 +23,8 @@ pub fn terminal(cards: &[Card]) -> String {
     cards.iter().map(card).join("\n")
 }
 
-/// Without what a terminal would obey: control characters, and the marks that reverse the direction of text.
-pub fn printable(text: &str) -> String {
-    let visible = |character: char| match character {
-        '\n' | '\r' | '\t' => ' ',
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
-        _ if character.is_control() => char::REPLACEMENT_CHARACTER,
-        _ => character,
-    };
-    text.chars().map(visible).collect()
-}
-
 fn line(text: &Text) -> String {
-    printable(&without_keys_or_paths(&text.to_string()))
+    publishable(&text.to_string())
 }
 
 fn table(table: &Table) -> String {

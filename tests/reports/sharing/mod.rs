@@ -1,5 +1,6 @@
 //! Links and saved reports: the same figures, within their sizes.
 
+mod keys;
 mod privacy;
 
 use std::fs;
@@ -27,18 +28,19 @@ fn saved(engine: &mut Engine, address: &str, scratch: &Scratch) -> PathBuf {
     scratch.write("report.abreast", engine.export(&Address::parse(address), Export::Saved).unwrap().bytes)
 }
 
+fn strip(value: &mut Value, fields: &[&str]) {
+    match value {
+        Value::Object(object) => {
+            object.retain(|name, _| !fields.contains(&name.as_str()));
+            object.values_mut().for_each(|value| strip(value, fields));
+        }
+        Value::Array(values) => values.iter_mut().for_each(|value| strip(value, fields)),
+        _ => {}
+    }
+}
+
 /// The groups, without the fields of that name.
 fn groups_without(report: &Value, fields: &[&str]) -> Value {
-    fn strip(value: &mut Value, fields: &[&str]) {
-        match value {
-            Value::Object(object) => {
-                object.retain(|name, _| !fields.contains(&name.as_str()));
-                object.values_mut().for_each(|value| strip(value, fields));
-            }
-            Value::Array(values) => values.iter_mut().for_each(|value| strip(value, fields)),
-            _ => {}
-        }
-    }
     let mut groups = report["groups"].clone();
     strip(&mut groups, fields);
     groups
@@ -203,6 +205,67 @@ fn a_new_run_pairs_with_a_saved_baseline_by_hash() {
     let (code, _, errors) = abreast("pack", &[&file], &["--output", file.to_str().unwrap()]);
     assert_eq!(code, 2);
     assert_mentions(&errors, "is not replaced");
+}
+
+#[test]
+fn runs_count_once_beside_their_own_saved_report() {
+    let scratch = Scratch::new();
+    let rows = (0..36).map(|row| format!("m{},q{},{}\n", row % 3, row / 3, row % 5 / 3));
+    let table = scratch.write("scores.csv", format!("model,id,correct\n{}", String::from_iter(rows)));
+    let sources = [MAIN, "promptfoo/echo", "simt/main", "coder-eval/0.12.16-experiment"].map(fixture);
+    for path in sources.into_iter().chain([table]) {
+        let mut original = engine(&[&path]);
+        let both = report(&[saved(&mut original, "", &scratch), path.clone()], "");
+        let runs =
+            |report: &Value| list(&report["groups"]).iter().map(|group| list(&group["runs"]).len()).sum::<usize>();
+        assert_eq!(runs(&both), runs(&json(&mut original, "")), "{}", path.display());
+    }
+}
+
+#[test]
+fn a_link_keeps_the_weights_of_a_metric_that_is_not_the_primary_one() {
+    let scratch = Scratch::new();
+    // Of 12 subtasks, the n-th has n items and one of them right. `acc` goes by size, and `other` by subtask.
+    let tasks = Vec::from_iter(
+        (1..=12).map(|size| (format!("t{size}"), Vec::from_iter((0..size).map(|item| f64::from(item == 0))))),
+    );
+    let equally = mean(&Vec::from_iter(tasks.iter().map(|(_, scores)| mean(scores))));
+    let borrowed = Vec::from_iter(tasks.iter().map(|(name, scores)| (name.as_str(), &scores[..])));
+    let run = write_tasks(&scratch, "model", "acc", &borrowed, |results| {
+        tasks.iter().for_each(|(name, scores)| results["results"][name]["other,none"] = json!(mean(scores)));
+        results["results"]["all"] = json!({ "acc,none": 12.0 / 78.0, "other,none": equally });
+        results["group_subtasks"]["all"] = Value::from_iter(tasks.iter().map(|(name, _)| name.as_str()));
+    });
+    for (_, file) in files(&run).filter(|(name, _)| name.ends_with(".jsonl")) {
+        edit_lines(&file, |records| {
+            for record in records {
+                (record["metrics"], record["other"]) = (json!(["acc", "other"]), record["acc"].clone());
+            }
+        });
+    }
+    let (mut reader, _) = through_link(&mut engine(&[run]), "", &scratch);
+    assert_close(&json(&mut reader, "metric=other")["groups"][0]["runs"][0]["score"], equally, 1e-12);
+}
+
+#[test]
+fn a_link_stays_under_20_000_characters_if_the_slices_by_prompt_length_are_all_that_is_in_the_way() {
+    let scratch = Scratch::new();
+    // With 1,230 random scores the link takes about 18,700 characters, and 6,000 random lengths in five bins about 2,300.
+    let random = |item: usize| abreast::files::json::fingerprint(&item.to_le_bytes());
+    let scores = Vec::from_iter(
+        (0..6_000).map(|item| if item < 1_230 { (random(item) >> 12) as f64 / 2f64.powi(52) } else { 0.0 }),
+    );
+    let run = write_run(&scratch, "model", &scores);
+    edit_lines(&samples(&run), |records| {
+        for (item, record) in records.iter_mut().enumerate() {
+            record["arguments"]["gen_args_0"]["arg_0"] = json!("x".repeat(1 + random(item) as usize % 50));
+        }
+    });
+    let mut engine = engine(&[run]);
+    let [short, whole] = ["", "share.tag.prompt length=yes"].map(|address| engine.share(&Address::parse(address)));
+    assert_mentions(&format!("{:?}", short.card), r#"Set("share.tag.prompt length", "yes")"#);
+    let lengths = [short, whole].map(|shared| shared.fragment.unwrap().len());
+    assert!(lengths[0] <= 19_900 && lengths[1] > 19_900, "{lengths:?}");
 }
 
 fn problem(scratch: &Scratch, name: &str, bytes: &[u8]) -> String {

@@ -14,6 +14,15 @@ fn unpacked(sealed: &[u8]) -> String {
     bodies.map(|body| String::from_utf8_lossy(&body).into_owned() + &unpacked(&body)).collect()
 }
 
+/// Everything in the link and in the saved report.
+pub fn shared(engine: &mut abreast::engine::Engine, choices: &str) -> [String; 2] {
+    use base64::Engine;
+    let address = Address::parse(choices);
+    let fragment = engine.share(&address).fragment.unwrap();
+    let link = base64::prelude::BASE64_URL_SAFE_NO_PAD.decode(fragment.rsplit_once("r=").unwrap().1).unwrap();
+    [link, engine.export(&address, Export::Saved).unwrap().bytes].map(|bytes| unpacked(&bytes))
+}
+
 const KEY: &str = "sk-planted0123456789";
 
 /// Plants words in every text that is a prompt or an output, and a key and a path in every error and provider setting.
@@ -76,8 +85,9 @@ fn plant(value: &mut Value, name: &str) {
     }
 }
 
-fn planted(from: &Path, scratch: &Scratch) -> PathBuf {
-    let copy = scratch.copy(from, "planteduser");
+/// A copy in which each JSON document is edited.
+pub fn edited_copy(from: &Path, scratch: &Scratch, name: &str, edit: impl Fn(&mut Value)) -> PathBuf {
+    let copy = scratch.copy(from, name);
     for (_, file) in files(&copy) {
         let Ok(text) = fs::read_to_string(&file) else { continue };
         let Ok(mut documents) =
@@ -85,7 +95,7 @@ fn planted(from: &Path, scratch: &Scratch) -> PathBuf {
         else {
             continue;
         };
-        documents.iter_mut().for_each(|document| plant(document, ""));
+        documents.iter_mut().for_each(&edit);
         fs::write(file, documents.iter().map(|document| format!("{document}\n")).collect::<String>()).unwrap();
     }
     copy
@@ -93,7 +103,6 @@ fn planted(from: &Path, scratch: &Scratch) -> PathBuf {
 
 #[test]
 fn planted_text_travels_only_when_ticked_and_keys_and_paths_never() {
-    use base64::Engine;
     let (table, mut with_text) = (Scratch::new(), 0);
     let rows = (0..24).map(|row| {
         format!("m{},What of plantedwords {}?,{},Answer plantedwords {KEY}\n", row % 2, row / 2, row % 3 / 2)
@@ -101,12 +110,9 @@ fn planted_text_travels_only_when_ticked_and_keys_and_paths_never() {
     let csv = table.write("planteduser/scores.csv", format!("run,question,score,output\n{}", rows.collect::<String>()));
     for path in every_producer().into_iter().chain([csv.parent().unwrap().to_owned()]) {
         let scratch = Scratch::new();
-        let mut engine = engine(&[planted(&path, &scratch)]);
+        let mut engine = engine(&[edited_copy(&path, &scratch, "planteduser", |document| plant(document, ""))]);
         for choices in ["", "share.text=yes"] {
-            let address = Address::parse(choices);
-            let fragment = engine.share(&address).fragment.unwrap();
-            let link = base64::prelude::BASE64_URL_SAFE_NO_PAD.decode(fragment.rsplit_once("r=").unwrap().1).unwrap();
-            for shared in [link, engine.export(&address, Export::Saved).unwrap().bytes].map(|bytes| unpacked(&bytes)) {
+            for shared in shared(&mut engine, choices) {
                 let around = |words: &str| {
                     shared.find(words).map(|at| {
                         shared[shared.floor_char_boundary(at.saturating_sub(90))..shared.floor_char_boundary(at + 40)]
