@@ -1,9 +1,7 @@
 import { writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { expect } from "@playwright/test";
-import { add, commandLineReport, expectState, openTab, pageReport, scratch, test } from "./support.js";
+import { add, commandLineReport, expectState, fixture, openTab, pageReport, scratch, test } from "./support.js";
 
-const fixture = (path) => fileURLToPath(new URL(`../../fixtures/${path}`, import.meta.url));
 const table = (page, name) => page.getByRole("table", { name, exact: true });
 
 test("a project with a hidden bench folder and a run folder give the command line's report", async ({ page }) => {

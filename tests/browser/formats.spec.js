@@ -1,9 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { expect } from "@playwright/test";
-import { add, commandLineReport, openTab, pageReport, scratch, test } from "./support.js";
-
-const fixture = (path) => fileURLToPath(new URL(`../../fixtures/${path}`, import.meta.url));
+import { add, commandLineReport, fixture, openTab, pageReport, scratch, test } from "./support.js";
 
 test("every producer and container gives the page the command line's report", async ({ page }) => {
   const renamed = scratch("artifact");

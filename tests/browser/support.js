@@ -8,8 +8,9 @@ import { drag, settled } from "./tools/browser.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 export const site = process.env.ABREAST_SITE ?? join(root, "dist");
+export const fixture = (path) => join(root, "fixtures", path);
 /** Real runs of three small models. */
-export const models = join(root, "fixtures/evalmetry/models/main");
+export const models = fixture("evalmetry/models/main");
 
 /** Every test runs under a sub-path, and fails if the page throws, breaks its policy or asks for a foreign file. */
 export const test = base.extend({
@@ -49,6 +50,8 @@ export async function add(page, ...paths) {
   await drag(page, ...paths);
   await settled(page);
 }
+
+export const tabNames = (page) => page.getByRole("navigation", { name: "Views" }).getByRole("link").allTextContents();
 
 export async function openTab(page, name) {
   await page.getByRole("navigation", { name: "Views" }).getByRole("link", { name }).click();

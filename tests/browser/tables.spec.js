@@ -1,9 +1,6 @@
 import { writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { expect } from "@playwright/test";
-import { add, commandLineReport, expectState, openTab, pageReport, runNames, scratch, test } from "./support.js";
-
-const fixture = (path) => fileURLToPath(new URL(`../../fixtures/${path}`, import.meta.url));
+import { add, commandLineReport, expectState, fixture, openTab, pageReport, runNames, scratch, test } from "./support.js";
 
 test("a column is given another role, and going back undoes it", async ({ page }) => {
   const table = fixture("tables/long.csv");

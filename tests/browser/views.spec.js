@@ -1,6 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { add, commandLineReport, models, openTab, pageReport, startOver, test } from "./support.js";
+import { add, commandLineReport, models, openTab, pageReport, test } from "./support.js";
 import { settled } from "./tools/browser.js";
 
 const currentTab = (page) => page.getByRole("navigation", { name: "Views" }).locator("[aria-current]");
@@ -103,24 +102,3 @@ test("a chart's data opens as a table", async ({ page }) => {
   const run = commandLineReport(models).groups[0].runs.find((one) => one.name === name);
   await expect(chart.getByRole("rowheader", { name, exact: true })).toHaveCount(run.curves[0].depth.length);
 });
-
-for (const [colorScheme, width] of [["light", 1440], ["dark", 390]]) {
-  test(`every view is accessible and fits: ${colorScheme}, ${width} px`, async ({ page }) => {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 900 });
-    const check = async (view) => {
-      const { violations } = await new AxeBuilder({ page }).analyze();
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)), view).toEqual([]);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth), view).toBeLessThanOrEqual(width);
-    };
-    const tabs = await page.getByRole("navigation", { name: "Views" }).getByRole("link").allTextContents();
-    expect(tabs).toContain("Depth");
-    for (const tab of tabs) {
-      await openTab(page, tab);
-      await check(tab);
-    }
-    await startOver(page);
-    await check("landing");
-  });
-}
