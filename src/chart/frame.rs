@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::names;
 use super::pen::{Spot, shorten, text_width};
-use super::ruler::{Ruler, Tick};
+use super::ruler::{Ruler, Tick, WIDEST_NAME};
 use crate::report::chart::{Axis, Chart, Guide, Height, Point, Series, Shape, Ticks};
 
 /// What the reader has done to a chart.
@@ -56,14 +57,15 @@ impl Frame {
     pub(super) fn around(x: (&Axis, Ruler), y: (&Axis, Ruler), size: (f64, f64), y_spacing: Option<f64>) -> Self {
         let title_room = |axis: &Axis| if axis.title.is_empty() { 0.0 } else { 19.0 };
         let y_ruler = Ruler { ends: (size.1 - 23.0 - title_room(x.0), 9.0), ..y.1 };
-        let mut y_ticks = y_spacing.map_or_else(Vec::new, |spacing| y_ruler.ticks(&y.0.ticks, spacing));
+        let mut y_ticks =
+            y_spacing.map_or_else(Vec::new, |spacing| y_ruler.ticks(&to_fit(&y.0.ticks, size.0 * 0.28), spacing));
         for tick in &mut y_ticks {
             tick.label = shorten(&tick.label, size.0 * 0.28);
         }
         let labels = y_ticks.iter().map(|tick| text_width(&tick.label)).fold(0.0, f64::max);
         let left = (labels + 10.0 + y_spacing.map_or(4.0, |_| title_room(y.0))).round();
         let x_ruler = Ruler { ends: (left, (size.0 - 14.0).max(left + 1.0)), ..x.1 };
-        Self { size, x_ticks: x_ruler.ticks_across(&x.0.ticks), y_ticks, x: x_ruler, y: y_ruler }
+        Self { size, x_ticks: x_ruler.ticks_across(&to_fit(&x.0.ticks, WIDEST_NAME)), y_ticks, x: x_ruler, y: y_ruler }
     }
 
     pub fn spot(&self, x: f64, y: f64) -> Spot {
@@ -113,4 +115,12 @@ fn fit(axis: &Axis, zoom: Option<(f64, f64)>, values: impl Iterator<Item = f64>)
         }
     });
     Ruler { low, high, ..unit }
+}
+
+/// Names that are wider than `room` first lose what they all share.
+fn to_fit(ticks: &Ticks, room: f64) -> Ticks {
+    match ticks {
+        Ticks::Named(all) if all.iter().any(|name| text_width(name) > room) => Ticks::Named(names::differences(all)),
+        _ => ticks.clone(),
+    }
 }

@@ -4,6 +4,7 @@ mod axes;
 pub mod frame;
 pub mod heat;
 pub mod key;
+pub mod names;
 pub mod palette;
 pub mod pen;
 pub mod plot;

@@ -6,6 +6,9 @@ use crate::report::number;
 
 /// Far enough off the picture to keep a line's slope, near enough to keep its dashes few.
 const FARTHEST_PIXEL: f64 = 1e5;
+/// The room that a name along the x axis may ask for, and the least that it is squeezed into so that all are shown.
+pub(super) const WIDEST_NAME: f64 = 96.0;
+const NARROWEST_NAME: f64 = 64.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ruler {
@@ -81,7 +84,9 @@ impl Ruler {
     /// Ticks for labels that stand side by side: names are thinned out and shortened until they fit.
     pub fn ticks_across(&self, kind: &Ticks) -> Vec<Tick> {
         let Ticks::Named(names) = kind else { return self.ticks(kind, 70.0) };
-        let spacing = names.iter().map(|name| text_width(name)).fold(14.0, f64::max).min(96.0) + 10.0;
+        let spacing = names.iter().map(|name| text_width(name)).fold(14.0, f64::max).min(WIDEST_NAME) + 10.0;
+        let each = self.length() / (self.high - self.low);
+        let spacing = if each >= NARROWEST_NAME { spacing.min(each - 1.0) } else { spacing };
         let ticks = self.ticks(kind, spacing);
         let room = match &ticks[..] {
             [a, b, ..] => self.pixel(b.value) - self.pixel(a.value),

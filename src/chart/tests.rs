@@ -68,6 +68,26 @@ fn dashes_carry_on_round_a_corner() {
 }
 
 #[test]
+fn an_axis_shows_what_tells_its_names_apart() {
+    let differences =
+        |names: &[&str]| super::names::differences(&names.iter().map(|&name| name.to_owned()).collect::<Vec<_>>());
+    assert_eq!(differences(&["pico (revision step500)", "pico (revision step5000)"]), ["…step500", "…step5000"]);
+    assert_eq!(differences(&["모델-v1.5-chat", "모델-v1.6-chat"]), ["…v1.5…", "…v1.6…"]);
+    assert_eq!(differences(&["llama-7b", "llama-7b-chat"]), ["…7b", "…7b-chat"]);
+    assert_eq!(differences(&["gpt2", "distilgpt2"]), ["gpt2", "distilgpt2"]);
+}
+
+#[test]
+fn long_names_lose_a_shared_ending_only_where_they_stay_distinct() {
+    let name = |rate: &str, ending: &str| format!("Meta-Llama-3.1-70B-Instruct-{rate}-{ending}");
+    let mut names = vec![name("lr1", "cosine-merged"), name("lr2", "cosine-merged"), "short-cosine-merged".to_owned()];
+    let stems = super::names::stems(&names);
+    assert_eq!((stems.len(), stems[&names[1]].as_str()), (2, "Meta-Llama-3.1-70B-Instruct-lr2…"));
+    names.extend([name("lr1", "linear-unmerged"), name("lr2", "linear-unmerged")]);
+    assert!(super::names::stems(&names).is_empty());
+}
+
+#[test]
 fn a_long_name_keeps_both_ends() {
     assert_eq!(shorten("checkpoint-step-1000", 66.0), "chec…1000");
 }

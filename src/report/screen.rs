@@ -13,6 +13,8 @@ pub struct Screen {
     pub summary: String,
     /// Groups, exclusions and files: what stands before any figure.
     pub rail: Vec<RailSection>,
+    /// The names of all grouped runs.
+    pub runs: Vec<String>,
     pub tabs: Vec<Choice>,
     pub controls: Vec<Control>,
     pub cards: Vec<Card>,

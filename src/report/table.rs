@@ -14,11 +14,17 @@ pub struct Table {
     pub rows: Vec<Vec<Cell>>,
     /// A matrix of equal, narrow cells, with its column titles turned upright when there are many.
     pub grid: bool,
+    /// If it is long, the page starts with only its first rows.
+    pub abridged: bool,
 }
 
 impl Table {
     pub fn new(name: impl Into<String>, columns: Vec<Column>, rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
-        Self { name: name.into(), columns, rows: rows.into_iter().collect(), grid: false }
+        Self { name: name.into(), columns, rows: rows.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn abridged(self) -> Self {
+        Self { abridged: true, ..self }
     }
 
     pub fn grid(self) -> Self {

@@ -6,15 +6,16 @@ use super::checkpoints::{self, Order};
 use super::wording::{self, MISSING, Units};
 use super::{Content, Inputs, Tab, View, compare, open, overview, rail};
 use crate::analysis::cast::{Basis, Cast};
-use crate::analysis::comparison::{Comparison, Verdict, against_baseline};
+use crate::analysis::comparison::{Comparison, SIGNIFICANCE, Verdict, against_baseline};
 use crate::analysis::{Study, standings};
 use crate::groups::{Entry, Lookup, find};
 use crate::report::address::Link;
 use crate::report::choices::key;
 use crate::report::number::counted;
 use crate::report::screen::{Block, Card, Choice, Control};
-use crate::report::table::{Cell, Column, Mark, Table};
+use crate::report::table::{Cell, Column, Mark, Scale, Table};
 use crate::report::text::{Ink, Style, Text, dotted, muted, plain};
+use crate::stats::interval::METHOD_VERSION;
 
 pub const TAB: Tab = Tab {
     key: "benchmarks",
@@ -23,6 +24,8 @@ pub const TAB: Tab = Tab {
     needs: "",
     content,
 };
+
+const KEPT_APART: &str = "Kept apart";
 
 /// Every system on every group, against one baseline.
 pub struct Board<'a> {
@@ -86,6 +89,12 @@ impl<'a> Board<'a> {
         };
         Self { lanes: studies.iter().map(lane).collect(), systems, order, baseline, basis }
     }
+
+    /// Why a group is split off another, unless the baseline is in it.
+    fn reason_apart(&self, lane: &Lane<'a>) -> Option<&'a str> {
+        let split = lane.study.group.split.as_ref().filter(|_| lane.member(self.baseline).is_none())?;
+        Some(&split.reason)
+    }
 }
 
 fn content(view: &View) -> Content {
@@ -102,14 +111,66 @@ fn content(view: &View) -> Content {
         vec![Control::Menu { label: "Baseline".to_owned(), choices: board.systems.iter().map(choice).collect() }];
     controls.extend(checkpoints::controls(&board, view.address));
     controls.extend(view.chips(&view.study.choices.filter, key::FILTER));
-    let cards = std::iter::once(table(view.inputs, &board)).chain(checkpoints::cards(&board, view.address)).collect();
+    let mut cards = vec![table(view.inputs, &board)];
+    cards.extend(checkpoints::cards(&board, view.address));
+    cards.extend(kept_apart(view.inputs, &board).map(|table| Card::new(KEPT_APART, vec![table])));
+    cards.extend(method(&board));
     Content { controls, cards, ..Content::default() }
 }
 
 /// For several benchmarks only: one alone is its own overview.
 pub fn printed(inputs: Inputs) -> Option<Card> {
     let board = Board::of(inputs);
-    (board.lanes.iter().map(|lane| &lane.study.group.benchmark).unique().count() > 1).then(|| table(inputs, &board))
+    (board.lanes.iter().map(|lane| &lane.study.group.benchmark).unique().count() > 1).then(|| {
+        let mut card = table(inputs, &board);
+        card.blocks.extend(kept_apart(inputs, &board));
+        card
+    })
+}
+
+fn lane_title(inputs: Inputs, lane: &Lane) -> Text {
+    let (group, yardstick) = (&lane.study.group, &lane.study.yardstick);
+    let metric =
+        format!(" {}{}", lane.units.score_title(&yardstick.name), if yardstick.higher_is_better { "" } else { " ↓" });
+    plain(rail::title(group)).link(rail::enter(inputs, group, open(overview::TAB.key)))
+        + muted(metric).hint(&rail::facts(group))
+}
+
+/// In the main table, each of these groups would add a nearly empty column.
+fn kept_apart(inputs: Inputs, board: &Board) -> Option<Block> {
+    let apart = board.lanes.iter().filter_map(|lane| Some((lane, board.reason_apart(lane)?)));
+    let rows = apart.flat_map(|(lane, reason)| {
+        lane.study.group.members.iter().map(move |entry| {
+            let run = dotted(&entry.name, Ink::Series(entry.colour));
+            vec![lane_title(inputs, lane).into(), run.into(), cell(inputs, board, lane, entry), reason.into()]
+        })
+    });
+    let columns = vec![Column::words("Group"), Column::words("Run"), Column::numbers("Score"), Column::words("Why")];
+    let table = Table::new(KEPT_APART, columns, rows).abridged();
+    (!table.rows.is_empty()).then_some(Block::Table(table))
+}
+
+/// Only where something is compared.
+fn method(board: &Board) -> Option<Card> {
+    let paired = |lane: &&Lane| lane.comparisons.iter().any(|comparison| comparison.contrast.shown.items > 0);
+    let studies = board.lanes.iter().filter(paired).map(|lane| lane.study).collect_vec();
+    let mut sentences = vec![format!(
+        "We compared each run with {} on the paired items of {}. Intervals are 95% padded bootstrap intervals, or their \
+         closed form on large sets (abreast method {METHOD_VERSION}). A difference is marked where its two-sided paired \
+         test gives p ≤ {SIGNIFICANCE}, Holm-adjusted within the benchmark; intervals are not adjusted.",
+        board.baseline,
+        counted(studies.len(), "benchmark"),
+    )];
+    let mut remark = |words: &str, holds: fn(&Study) -> bool| {
+        let names = studies.iter().filter(|study| holds(study)).map(|study| &study.group.benchmark).collect_vec();
+        sentences.extend((!names.is_empty()).then(|| format!("{words} for {}.", wording::listed(&names))));
+    };
+    remark("Subtasks were weighted as in the reported score", |study| study.weights.is_some());
+    remark("Items were resampled in clusters", |study| study.clusters.is_some());
+    remark("A filtered subset of the items was used", Study::is_filtered);
+    let passage =
+        Block::Passage { label: "For a methods section".into(), body: sentences.join(" ").into(), copy: true };
+    (!studies.is_empty()).then(|| Card::new("Method", vec![passage]))
 }
 
 fn table(inputs: Inputs, board: &Board) -> Card {
@@ -117,44 +178,37 @@ fn table(inputs: Inputs, board: &Board) -> Card {
         dotted(&entry.name, Ink::Series(entry.colour))
             + muted(if entry.name == board.baseline { " baseline" } else { "" })
     };
-    let lane = |lane: &Lane| {
-        let (group, yardstick) = (&lane.study.group, &lane.study.yardstick);
-        let metric = format!(
-            " {}{}",
-            lane.units.score_title(&yardstick.name),
-            if yardstick.higher_is_better { "" } else { " ↓" }
-        );
-        plain(rail::title(group)).link(rail::enter(inputs, group, open(overview::TAB.key)))
-            + muted(metric).hint(&rail::facts(group))
+    let heading = |&(position, entry): &(usize, &Entry)| {
+        let moves = (board.order == Order::ByHand).then(|| checkpoints::move_links(board, position));
+        system(entry) + moves.unwrap_or_default()
     };
-    let reorder = |position: usize| {
-        if board.order == Order::ByHand { checkpoints::move_links(board, position) } else { Text::default() }
-    };
+    let (lanes, apart): (Vec<&Lane>, Vec<&Lane>) =
+        board.lanes.iter().partition(|lane| board.reason_apart(lane).is_none());
+    let is_in = |lanes: &[&Lane], entry: &Entry| lanes.iter().any(|lane| lane.member(&entry.name).is_some());
+    let systems = board.systems.iter().copied().enumerate().filter(|(_, entry)| is_in(&lanes, entry)).collect_vec();
     // The longer side runs down the page.
-    let table = if board.lanes.len() > board.systems.len().max(8) {
-        let columns = std::iter::once(Column::words("Benchmark")).chain(
-            board
-                .systems
-                .iter()
-                .enumerate()
-                .map(|(position, entry)| Column::numbers(system(entry) + reorder(position))),
-        );
-        let rows = board.lanes.iter().map(|own| {
-            std::iter::once(lane(own).into())
-                .chain(board.systems.iter().map(|entry| cell(inputs, board, own, entry)))
+    let mut table = if lanes.len() > systems.len().max(8) {
+        let columns =
+            std::iter::once(Column::words("Benchmark")).chain(systems.iter().map(heading).map(Column::numbers));
+        let rows = lanes.iter().map(|lane| {
+            std::iter::once(lane_title(inputs, lane).into())
+                .chain(systems.iter().map(|(_, entry)| cell(inputs, board, lane, entry)))
                 .collect()
         });
         Table::new("Runs by benchmarks", columns.collect(), rows)
     } else {
-        let columns =
-            std::iter::once(Column::words("Run")).chain(board.lanes.iter().map(|own| Column::numbers(lane(own))));
-        let row = |(position, entry): (usize, &&Entry)| {
-            std::iter::once((system(entry) + reorder(position)).into())
-                .chain(board.lanes.iter().map(|own| cell(inputs, board, own, entry)))
+        let columns = std::iter::once(Column::words("Run"))
+            .chain(lanes.iter().map(|lane| Column::numbers(lane_title(inputs, lane))));
+        let row = |own: &(usize, &Entry)| {
+            std::iter::once(heading(own).into())
+                .chain(lanes.iter().map(|lane| cell(inputs, board, lane, own.1)))
                 .collect()
         };
-        Table::new("Runs by benchmarks", columns.collect(), board.systems.iter().enumerate().map(row))
+        Table::new("Runs by benchmarks", columns.collect(), systems.iter().map(row))
     };
+    if let [only] = lanes[..] {
+        draw_intervals(&mut table, only, systems.iter().map(|(_, entry)| *entry));
+    }
     let caption = format!(
         "Scores with their 95% intervals. ▲ and ▼ mark runs that are clearly better or worse than {} ({}) on paired items, adjusted within each benchmark. The best score of each benchmark is bold.",
         board.baseline,
@@ -169,10 +223,28 @@ fn table(inputs: Inputs, board: &Board) -> Card {
     let warning = (!warned.is_empty()).then(|| {
         Block::Warning(format!("Some runs are cut short in {}. They are marked ⚠.", wording::listed(&warned)).into())
     });
-    Card::lead(
-        headline(board),
-        warning.into_iter().chain([Block::Table(table), Block::Caption(caption.into())]).collect(),
-    )
+    let strays = board.systems.iter().filter(|entry| is_in(&apart, entry)).map(|entry| &entry.name).collect_vec();
+    let pointer = apart.first().and_then(|lane| {
+        let who = if strays.len() > 3 { counted(strays.len(), "run") } else { wording::listed(&strays) };
+        let (label, reason) = (&lane.study.group.label, board.reason_apart(lane)?);
+        Some(Block::Warning(format!("Kept apart, and listed below: {who}. Group {label}: {reason}").into()))
+    });
+    let blocks = warning.into_iter().chain(pointer).chain([Block::Table(table), Block::Caption(caption.into())]);
+    Card::lead(headline(board), blocks.collect())
+}
+
+/// One benchmark leaves room to draw its intervals, in place of the second line of each score.
+fn draw_intervals<'a>(table: &mut Table, lane: &Lane, systems: impl Iterator<Item = &'a Entry>) {
+    let mut ends = Vec::new();
+    for (row, entry) in table.rows.iter_mut().zip(systems) {
+        let standing = lane.member(&entry.name).map(|member| standings::standing(lane.study, member));
+        let (score, interval) = standing.map_or((None, None), |standing| (standing.score, standing.interval));
+        ends.extend(interval.into_iter().flat_map(<[f64; 2]>::from).chain(score));
+        let words = std::mem::take(&mut row[1].detail).to_string();
+        row.push(lane.units.whiskers(score, interval, Ink::Series(entry.colour), words));
+    }
+    let scale = Scale::around(ends.into_iter().map(|end| end * lane.units.factor), None);
+    table.columns.push(Column::plot("95% interval", scale));
 }
 
 fn cell(inputs: Inputs, board: &Board, lane: &Lane, entry: &Entry) -> Cell {
@@ -246,8 +318,22 @@ fn headline(board: &Board) -> String {
         );
     };
     let (better, worse) = (tally(verdicts, Verdict::Better), tally(verdicts, Verdict::Worse));
-    if records.len() > 1 && records.iter().all(|(_, verdicts)| tally(verdicts, Verdict::Better) == 0) {
-        return format!("No run is clearly better than {} on any benchmark.", board.baseline);
+    if records.iter().all(|(_, verdicts)| tally(verdicts, Verdict::Better) == 0) {
+        let behind = records.iter().filter(|(_, verdicts)| tally(verdicts, Verdict::Worse) > 0).count();
+        return match (records.len(), behind) {
+            (1, 1) => format!(
+                "{} is clearly worse than {} on {worse} of {}, and better on none.",
+                entry.name,
+                board.baseline,
+                counted(verdicts.len(), "benchmark")
+            ),
+            (_, 0) => format!("No run is clearly better or worse than {} on any benchmark.", board.baseline),
+            (others, _) => format!(
+                "No run is clearly better than {} on any benchmark; {behind} of {others} {} worse on at least one.",
+                board.baseline,
+                if behind == 1 { "is" } else { "are" }
+            ),
+        };
     }
     format!(
         "{} is clearly better than {} on {better} of {}, and worse on {worse}.",

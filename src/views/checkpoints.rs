@@ -111,13 +111,17 @@ pub fn controls(board: &Board, address: &Address) -> Vec<Control> {
     };
     let choices = ORDERS.iter().filter(|(order, ..)| is_possible(*order, &board.systems)).map(choice).collect();
     let curves = options(CURVES, address.get(CURVES), &[("score", "scores"), ("gap", "gaps to the baseline")]);
-    let curves = (board.systems.len() > 2).then(|| Control::Switch { label: "Curves".to_owned(), choices: curves });
+    let curves = curved(board).next().map(|_| Control::Switch { label: "Curves".to_owned(), choices: curves });
     std::iter::once(Control::Menu { label: "Order".to_owned(), choices }).chain(curves).collect()
+}
+
+fn curved<'a, 'b>(board: &'b Board<'a>) -> impl Iterator<Item = &'b Lane<'a>> {
+    board.lanes.iter().filter(|lane| lane.study.members().len() > 2)
 }
 
 pub fn cards(board: &Board, address: &Address) -> Vec<Card> {
     let gaps = address.get(CURVES) == Some("gap");
-    let lanes = board.lanes.iter().filter(|lane| lane.study.members().len() > 2).take(MOST_CHARTS).collect_vec();
+    let lanes = curved(board).take(MOST_CHARTS).collect_vec();
     let width = match lanes.len() {
         1 => Width::Full,
         2 | 4 => Width::Half,
@@ -125,9 +129,10 @@ pub fn cards(board: &Board, address: &Address) -> Vec<Card> {
     };
     let card = |lane: &&Lane| {
         let (chart, paired) = chart(board, lane, gaps);
-        let band = if paired { format!(" · band: paired, against {}", board.baseline) } else { String::new() };
+        let band = muted(" · paired band").hint("The 95% interval of each gap to the baseline, whose line is dashed");
+        let band = if paired { band } else { Text::default() };
         let chart = Chart { height: if width == Width::Third { Height::Short } else { Height::Regular }, ..chart };
-        Card::new(strong(rail::title(&lane.study.group)) + muted(band), vec![Block::Chart(chart)]).width(width)
+        Card::new(strong(rail::title(&lane.study.group)) + band, vec![Block::Chart(chart)]).width(width)
     };
     lanes.iter().map(card).collect()
 }
@@ -140,7 +145,11 @@ fn chart(board: &Board, lane: &Lane, gaps: bool) -> (Chart, bool) {
         .filter(|&member| study.has_scores(member))
         .and_then(|member| standings::score(study, member));
     let gaps = gaps && level.is_some();
-    let points = board.systems.iter().enumerate().filter_map(|(position, entry)| {
+    let systems = board.systems.iter().filter(|entry| lane.member(&entry.name).is_some()).collect_vec();
+    let names = systems.iter().map(|entry| entry.name.clone()).collect_vec();
+    // Charts share a cursor only where one x means one run.
+    let cursor = if board.order == Order::Step { "step".to_owned() } else { names.join("\n") };
+    let points = systems.iter().enumerate().filter_map(|(position, entry)| {
         let standing = standings::standing(study, lane.member(&entry.name)?);
         let paired = lane.comparison(&entry.name).map(|comparison| &comparison.contrast.shown);
         let gap = if entry.name == board.baseline { Some(0.0) } else { paired.and_then(|paired| paired.difference) };
@@ -160,7 +169,7 @@ fn chart(board: &Board, lane: &Lane, gaps: bool) -> (Chart, bool) {
     });
     let x = match board.order {
         Order::Step => Axis::new("step").ticks(Ticks::Whole),
-        _ => Axis::new("run").ticks(Ticks::Named(board.systems.iter().map(|entry| entry.name.clone()).collect())),
+        _ => Axis::new("run").ticks(Ticks::Named(names)),
     };
     let y = if gaps {
         lane.units.gap_title(&format!("gap in {}", study.yardstick.name))
@@ -174,5 +183,5 @@ fn chart(board: &Board, lane: &Lane, gaps: bool) -> (Chart, bool) {
         vec![Series::new("", Ink::Plain, Shape::LineWithDots, points)],
     );
     let guides = level.map(|level| Guide::Horizontal(if gaps { 0.0 } else { level * factor })).into_iter().collect();
-    (Chart { guides, cursor: Some("checkpoints".to_owned()), ..chart }, level.is_some())
+    (Chart { guides, cursor: Some(cursor), ..chart }, level.is_some())
 }

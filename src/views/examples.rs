@@ -96,7 +96,9 @@ fn title(view: &View, bucket: Bucket) -> String {
 }
 
 fn buckets(view: &View, sizes: [usize; 5], examples: &[Example]) -> Table {
-    let rows = Bucket::ALL.into_iter().zip(sizes).map(|(bucket, size)| {
+    // One run fills only the buckets of "every run".
+    let alone = judged(view.study).count() == 1;
+    let rows = Bucket::ALL.into_iter().zip(sizes).filter(|&(_, size)| size > 0 || !alone).map(|(bucket, size)| {
         let link = view.set(Set::Bucket(bucket), None);
         let ink = if bucket == Bucket::Mixed { Ink::Muted } else { view.ink(view.cast.baseline) };
         let bar = Segment { length: size as f64, ink, label: title(view, bucket), link: Some(link.clone()) };
@@ -180,7 +182,7 @@ fn card(view: &View, example: &Example) -> Card {
     let mut columns = Vec::from(["Run", "Verdict", "Answer", "Target"].map(Column::words));
     columns.extend(has_depths.then(|| Column::numbers("Settles at depth")));
     let key = view.study.group.key(example.item);
-    blocks.push(Block::Table(Table::new(format!("Answers to {key}"), columns, rows)));
+    blocks.push(Block::Table(Table::new(format!("Answers to {key}"), columns, rows).abridged()));
     let heading =
         strong(title(view, example.bucket)) + muted(" · ") + plain(key).link(items::opened(view, example.item));
     Card::new(heading, blocks)

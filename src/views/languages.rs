@@ -33,10 +33,15 @@ fn offer(inputs: Inputs) -> Option<(String, Link)> {
     Some((format!("Compare {names}"), declare(&languages.iter().collect_vec())))
 }
 
-/// Only where there could be languages to declare.
+/// There could be languages to declare.
+pub fn are_possible(inputs: Inputs) -> bool {
+    let lineup = &inputs.studies.lineup;
+    lineup.tasks.len() > 1 || !declared(inputs).is_empty() || lineup.objection.is_some()
+}
+
 pub fn editor(inputs: Inputs) -> Option<Card> {
     let (lineup, declared) = (&inputs.studies.lineup, declared(inputs));
-    if lineup.tasks.len() < 2 && declared.is_empty() && lineup.objection.is_none() {
+    if !are_possible(inputs) {
         return None;
     }
     let chips = declared.iter().map(|language| Control::Chip {

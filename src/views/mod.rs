@@ -173,6 +173,7 @@ pub fn screen(inputs: Inputs) -> Screen {
     Screen {
         summary: rail::summary(inputs),
         rail: rail::sections(inputs, view.as_ref(), shown),
+        runs: inputs.studies.lineup.entries().map(|entry| &entry.name).unique().cloned().collect(),
         tabs: choices.chain([Choice::new(files::TITLE, open(files::KEY), shown.is_none())]).collect(),
         controls,
         cards,

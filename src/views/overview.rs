@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::wording::{self, MISSING, allowing_for, listed, opening};
-use super::{Content, TABS, Tab, View, attempts, calibration, compare, depth, files, matrix, open};
+use super::{Content, TABS, Tab, View, attempts, benchmarks, calibration, compare, depth, files, matrix, open, rail};
 use crate::analysis::all_pairs::all_pairs;
 use crate::analysis::comparison::{Comparison, Verdict, against_baseline};
 use crate::analysis::filter::Outcome;
@@ -12,7 +12,7 @@ use crate::groups::Evidence;
 use crate::report::choices::key;
 use crate::report::json::warnings;
 use crate::report::number::{count, counted};
-use crate::report::screen::{Block, Card};
+use crate::report::screen::{Block, Card, Width};
 use crate::report::table::{Cell, Column, Scale, Table};
 use crate::report::text::{Ink, Style, Text, muted, plain};
 use crate::run::Setting;
@@ -21,6 +21,7 @@ pub const TAB: Tab = Tab { key: "overview", title: "Overview", applies: |_| true
 
 /// With more runs than this, the table of settings has a row for each run instead of a column.
 const MOST_COLUMNS: usize = 6;
+const MOST_SIBLINGS: usize = 3;
 
 fn content(view: &View) -> Content {
     let mut controls = vec![view.metric_menu()];
@@ -34,6 +35,7 @@ fn content(view: &View) -> Content {
                 .link(open(files::KEY));
         lead.blocks.insert(1, Block::Warning(plain(format!("{}: {} ", first.path, first.message)) + details));
     }
+    lead.blocks.extend(surroundings(view));
     lead.blocks.extend(super::tables::pointer(view));
     let absent = TABS
         .iter()
@@ -41,15 +43,32 @@ fn content(view: &View) -> Content {
         .map(|tab| format!("{} needs {}.", tab.title, tab.needs))
         .join(" ");
     let members = view.study.members().collect_vec();
-    let mut cards: Vec<Card> =
-        [Some(lead), calibration::preview(view), depth::preview(view), settings(view, &members), matrix::card(view)]
-            .into_iter()
-            .flatten()
-            .collect();
+    let previews = calibration::preview(view).into_iter().chain(depth::preview(view)).collect_vec();
+    // A chart alone in its row is stretched flat, so a table of about its height joins it.
+    let is_upright = |table: &Table| table.rows.len() >= 4 && table.columns.len() <= 4;
+    let fits_beside = |card: &Card| matches!(&card.blocks[..], [Block::Table(table)] if is_upright(table));
+    let settings = settings(view, &members)
+        .map(|card| if previews.len() == 1 && fits_beside(&card) { card.width(Width::Half) } else { card });
+    let mut cards = std::iter::once(lead).chain(previews).chain(settings).chain(matrix::card(view)).collect_vec();
     if let Some(last) = cards.last_mut().filter(|_| !absent.is_empty() && !view.inputs.provisional) {
         last.blocks.push(Block::Caption(format!("Other views: {absent}").into()));
     }
     Content { controls, cards, ..Content::default() }
+}
+
+/// What this group leaves out. The rail has it too, but perhaps out of sight.
+fn surroundings(view: &View) -> Option<Block> {
+    let (own, groups) = (&view.study.group, &view.inputs.studies.lineup.groups);
+    let siblings = groups.iter().filter(|group| group.benchmark == own.benchmark && group.label != own.label);
+    let apart = siblings.take(MOST_SIBLINGS).map(|group| {
+        let link = plain(format!("{} in group {}", counted(group.members.len(), "run"), group.label));
+        let reason = group.split.as_ref().or(own.split.as_ref()).map_or("", |split| &split.reason);
+        plain("Kept apart: ") + link.link(rail::enter(view.inputs, group, open(TAB.key))) + format!(". {reason} ")
+    });
+    let total = groups.iter().map(|group| &group.benchmark).unique().count();
+    let all =
+        (total > 1).then(|| plain(format!("See the {total} benchmarks side by side")).link(open(benchmarks::TAB.key)));
+    apart.chain(all).reduce(|text, more| text + more).map(Block::Caption)
 }
 
 pub fn standings(view: &View) -> Card {
@@ -268,8 +287,9 @@ pub fn settings(view: &View, members: &[usize]) -> Option<Card> {
             .collect_vec()
     };
     let names = stated.iter().flatten().map(|setting| setting.name.as_str()).unique();
-    let differing =
-        names.map(|name| (name, values(name))).filter(|(_, values)| !values.iter().all_equal()).collect_vec();
+    let run_names = members.iter().map(|&member| Some(view.name(member))).collect_vec();
+    let tells = |(_, values): &(&str, Vec<Option<&str>>)| !values.iter().all_equal() && *values != run_names;
+    let differing = names.map(|name| (name, values(name))).filter(tells).collect_vec();
     let cell = |value: Option<&str>| {
         Cell::from(value.map_or_else(|| plain(MISSING).ink(Ink::Muted).hint("Not recorded"), plain))
     };
@@ -288,5 +308,6 @@ pub fn settings(view: &View, members: &[usize]) -> Option<Card> {
         (std::iter::once("Run").chain(differing.iter().map(|(name, _)| *name)).map(plain).collect(), rows.collect())
     };
     let table = Table::new("Settings that differ", columns.into_iter().map(Column::words).collect(), rows);
+    let table = if members.len() > MOST_COLUMNS { table.abridged() } else { table };
     (!differing.is_empty()).then(|| Card::new("What differs between these runs", vec![Block::Table(table)]))
 }

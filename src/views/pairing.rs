@@ -16,7 +16,16 @@ use crate::report::screen::{Block, Card, Choice, Control, Figure, Width};
 use crate::report::table::{Cell, Column, Mark, Scale, Segment, Table};
 use crate::report::text::{Ink, Text, code, muted, plain};
 
-pub(super) const TAB: Tab = Tab { key: "pairing", title: "Pairing", applies: |_| true, needs: "", content };
+pub(super) const TAB: Tab = Tab {
+    key: "pairing",
+    title: "Pairing",
+    applies: |view| {
+        let group = &view.study.group;
+        runs_with_items(view) > 1 || group.translations.is_some() || languages::are_possible(view.inputs)
+    },
+    needs: "",
+    content,
+};
 
 pub const LIMITS_OF_TRANSLATIONS: &str = "A field or a mapping is taken at its word: nothing here checks that two \
     documents say the same thing. Agreeing answer keys do not prove it either, as unrelated questions agree by chance, \

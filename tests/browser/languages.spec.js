@@ -33,8 +33,14 @@ test("declare languages, drop a mapping and reach a refused item", async ({ page
   const output = scratch("tables");
   const options = ["--multilingual", "en=polyquiz_en,de=shufquiz_de", "--pair-mapping", mapping, "--output", output];
   commandLine("report", ...runs, ...options);
-  for (const name of ["comparison.parquet", "examples.parquet", "examples.md", "pairing.parquet", "pairing.json"]) {
-    expect(await exported(page, name), name).toBe(readFileSync(join(output, name), "utf8"));
+  for (const [entry, name] of [
+    ["Depth curves (Parquet)", "comparison.parquet"],
+    ["Examples (Parquet)", "examples.parquet"],
+    ["Examples (text)", "examples.md"],
+    ["Pairing (Parquet)", "pairing.parquet"],
+    ["Pairing summary", "pairing.json"],
+  ]) {
+    expect(await exported(page, entry), name).toBe(readFileSync(join(output, name), "utf8"));
   }
 });
 

@@ -155,3 +155,39 @@ fn every_tab_of_every_group_draws_also_when_the_filter_leaves_nothing() {
         }
     }
 }
+
+fn chart_sizes(screen: &Screen, name: &str) -> Vec<usize> {
+    let chart = blocks(screen).find_map(|block| match block {
+        Block::Chart(chart) if chart.name == name => Some(chart),
+        _ => None,
+    });
+    chart.unwrap().series.iter().map(|series| series.points.len()).collect()
+}
+
+#[test]
+fn few_items_get_few_bins_unless_the_reader_chooses() {
+    let mut engine = engine(&[fixture("evalmetry/models/main")]);
+    let mut sizes = |address| chart_sizes(&screen(&mut engine, address), "Reliability diagram");
+    assert_eq!(["", "view=calibration", "view=calibration&bins=10"].map(&mut sizes), [[5; 3], [5; 3], [10; 3]]);
+}
+
+#[test]
+fn a_run_under_another_protocol_is_listed_apart_with_the_reason() {
+    let scratch = Scratch::new();
+    let [low, high] = verdicts(60, 30, 0);
+    for (model, scores, shots) in [("step1", &low, 0), ("step2", &high, 5), ("step3", &high, 0)] {
+        write_tasks(&scratch, model, "acc", &[("sums", scores), ("more", scores)], |results| {
+            results["n-shot"] = json!({ "sums": shots, "more": shots });
+        });
+    }
+    let mut engine = engine(&[scratch.path("runs")]);
+    let shown = screen(&mut engine, "view=benchmarks&baseline=step3");
+    let main = table(&shown, "Runs by benchmarks");
+    assert_eq!((main.rows.len(), main.columns.len()), (2, 3));
+    let apart = &table(&shown, "Kept apart").rows;
+    assert_eq!(apart.iter().map(|row| row[1].text.to_string()).collect::<Vec<_>>(), ["step2", "step2"]);
+    assert_mentions(&apart[0][3].text, "5-shot against 0-shot");
+    assert_mentions(&shown.cards[0].title, "step1 is clearly worse than step3 on 2 of 2 benchmarks");
+    assert_mentions(&format!("{:?}", card(&shown, "Method")), "with step3 on the paired items of 2 benchmarks");
+    assert_mentions(&format!("{:?}", screen(&mut engine, "").cards[0]), "5-shot against 0-shot");
+}

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Shown, unit_square};
+use super::Shown;
+use super::diagrams::unit_square;
 use crate::analysis::calibration::{self, Rescaled};
 use crate::analysis::conduct::Conduct;
 use crate::report::chart::{Axis, Chart, Handle, Point, Series, Shape};

@@ -1,6 +1,7 @@
 //! Does confidence mean anything?
 
 mod closeup;
+mod diagrams;
 mod tables;
 
 use std::rc::Rc;
@@ -10,18 +11,16 @@ use itertools::Itertools;
 use super::controls::{number_field, options};
 use super::diagnosis::{self, MOST_BANDS, percent};
 use super::{Content, Tab, View, items, open, wording};
-use crate::analysis::calibration::{self, BINS, Calibration, Channel, FEWEST_ITEMS};
+use crate::analysis::calibration::{self, Calibration, Channel, FEWEST_ITEMS};
 use crate::analysis::standings;
 use crate::report::address::Link;
-use crate::report::chart::{Axis, Chart, Guide, Height, Point, Series, Shape};
 use crate::report::choices::key;
 use crate::report::number::{count, counted, fixed};
 use crate::report::screen::{Block, Card, Choice, Control, Width};
 use crate::report::text::{muted, strong};
 use crate::run::generation::{Topic, read, recorded};
 use crate::run::measure;
-use crate::stats::calibration::{Bin, Binning};
-use crate::stats::interval::band;
+use crate::stats::calibration::Binning;
 
 pub const TAB: Tab = Tab {
     key: "calibration",
@@ -33,8 +32,8 @@ pub const TAB: Tab = Tab {
 
 const BIN_COUNT: &str = "bins";
 const BINNING: &str = "binning";
+const DRAWN: &str = "drawn";
 const MOST_BINS: usize = 100;
-const HISTOGRAM_BINS: usize = 20;
 /// Items with a confidence are a distorted sample if their accuracy is this far from that of all items.
 const DISTORTION: f64 = 0.05;
 
@@ -49,6 +48,7 @@ const METHOD: [&str; 4] = [
 ];
 
 /// One run on the channel that is shown.
+#[derive(Clone, Copy)]
 struct Shown<'a> {
     member: usize,
     channel: Channel,
@@ -99,7 +99,7 @@ fn content(view: &View) -> Content {
     let measured = Measured::of(view, channel);
     let runs = measured.runs();
     let bins = view.address.get(BIN_COUNT).and_then(|bins| bins.parse::<f64>().ok());
-    let bins = bins.map_or(BINS, |bins| (bins as usize).clamp(2, MOST_BINS));
+    let bins = bins.map_or(diagrams::usual_bins(&runs), |bins| (bins as usize).clamp(2, MOST_BINS));
     let by_width = view.address.get(BINNING) == Some("width");
     let binning = if by_width { Binning::EqualWidth(bins) } else { Binning::EqualMass(bins) };
 
@@ -114,7 +114,7 @@ fn content(view: &View) -> Content {
     if runs.iter().any(|run| run.figures.is_summary()) {
         controls.extend(view.filter_controls());
         let blocks = vec![
-            Block::Chart(diagram(view, &runs, Binning::default())),
+            Block::Chart(diagrams::diagram(view, &runs, Binning::default())),
             Block::Table(tables::summary(view, &runs)),
             Block::Caption(wording::SUMMARY_ONLY.into()),
         ];
@@ -128,16 +128,22 @@ fn content(view: &View) -> Content {
     controls.push(number_field("Bins", BIN_COUNT, Some(bins as f64), 1.0, ""));
     let kinds = options(BINNING, view.address.get(BINNING), &[("", "equal mass"), ("width", "equal width")]);
     controls.push(Control::Switch { label: "of".to_owned(), choices: kinds });
+    let drawn = options(DRAWN, view.address.get(DRAWN), &[("", "a few runs"), ("all", "all")]);
+    controls.extend((runs.len() > MOST_BANDS).then(|| Control::Switch { label: "Draw".to_owned(), choices: drawn }));
     controls.extend(view.filter_controls());
 
     let mut blocks = view.cautions(&members, channel.label());
     blocks.extend(wording::warnings(cautions(view, &runs)));
-    blocks.push(Block::Chart(diagram(view, &runs, binning)));
+    match view.address.get(DRAWN) {
+        Some("all") => blocks.push(Block::Chart(diagrams::diagram(view, &runs, binning))),
+        _ => blocks.extend(diagrams::of_few(view, &runs, Some(focus.member), binning)),
+    }
     blocks
         .push(Block::Caption("Points below the diagonal are overconfident. A point or a bar opens its items.".into()));
     let lead = Card::lead(finding(view, &runs).unwrap_or_default() + ".", blocks).width(Width::TwoThirds);
-    let by_run = [tables::summary(view, &runs), tables::scores(view, &runs, binning)].map(Block::Table);
-    let mut cards = vec![lead, closeup::figures(view, focus, histogram(view, focus))];
+    let chosen = (by_width || view.address.get(BIN_COUNT).is_some()).then_some(binning);
+    let by_run = [tables::summary(view, &runs), tables::scores(view, &runs, chosen)].map(Block::Table);
+    let mut cards = vec![lead, closeup::figures(view, focus, diagrams::histogram(view, focus))];
     cards.push(Card::new("By run", by_run.into_iter().chain([diagnosis::method(&METHOD)]).collect()));
     cards.extend(tables::paired(view, &runs));
     cards.extend(closeup::curves(view, focus));
@@ -151,7 +157,8 @@ pub fn preview(view: &View) -> Option<Card> {
     let measured = Measured::of(view, channel(view)?);
     let runs = measured.runs();
     let title = strong("Calibration").link(open(TAB.key)) + muted(format!(" · {}", finding(view, &runs)?));
-    Some(Card::new(title, vec![Block::Chart(diagram(view, &runs, Binning::default()))]).width(Width::Half))
+    let binning = Binning::EqualMass(diagrams::usual_bins(&runs));
+    Some(Card::new(title, diagrams::of_few(view, &runs, None, binning)).width(Width::Half))
 }
 
 pub fn printed(view: &View) -> Option<Card> {
@@ -258,49 +265,4 @@ fn remarks(view: &View, run: &Shown) -> Vec<String> {
         }));
     }
     remarks
-}
-
-fn unit_square(name: &str, series: Vec<Series>) -> Chart {
-    let chart =
-        Chart::new(name, Axis::new("confidence").range(0.0, 1.0), Axis::new("accuracy").range(0.0, 1.0), series);
-    Chart { guides: vec![Guide::Diagonal], ..chart }
-}
-
-fn diagram(view: &View, runs: &[Shown], binning: Binning) -> Chart {
-    let series = runs.iter().map(|run| {
-        let point = |bin: Bin| {
-            let squares = bin.count as f64 * bin.accuracy * (1.0 - bin.accuracy);
-            Point {
-                y_ends: band(bin.count, bin.accuracy, squares, (0.0, 1.0), Some((0.0, 1.0)))
-                    .filter(|_| runs.len() <= MOST_BANDS),
-                note: counted(bin.count, "item"),
-                link: (!run.figures.is_summary()).then(|| run.items(view, bin.low, bin.high)),
-                ..Point::at(bin.confidence, bin.accuracy)
-            }
-        };
-        Series::new(
-            view.name(run.member),
-            view.ink(run.member),
-            Shape::LineWithDots,
-            run.figures.binned(binning).into_iter().map(point),
-        )
-    });
-    unit_square("Reliability diagram", series.collect())
-}
-
-fn histogram(view: &View, run: &Shown) -> Chart {
-    let width = 1.0 / HISTOGRAM_BINS as f64;
-    let bar = |bin: Bin| {
-        let left = (bin.confidence / width + 1e-9).floor().min(HISTOGRAM_BINS as f64 - 1.0) * width;
-        Point {
-            x_ends: Some((left, left + width)),
-            note: format!("{} right", percent(bin.accuracy)),
-            link: Some(run.items(view, bin.low, bin.high)),
-            ..Point::at(left + width / 2.0, bin.count as f64)
-        }
-    };
-    let bars = run.figures.binned(Binning::EqualWidth(HISTOGRAM_BINS)).into_iter().map(bar);
-    let series = Series::new("", view.ink(run.member), Shape::Bars, bars);
-    let x = Axis::new("confidence").range(0.0, 1.0);
-    Chart { height: Height::Short, ..Chart::new("Histogram of confidence", x, Axis::new("items"), vec![series]) }
 }

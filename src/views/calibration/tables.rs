@@ -47,9 +47,10 @@ pub fn summary(view: &View, runs: &[Shown]) -> Table {
     Table::new("Calibration", columns, rows)
 }
 
-pub fn scores(view: &View, runs: &[Shown], binning: Binning) -> Table {
+pub fn scores(view: &View, runs: &[Shown], binning: Option<Binning>) -> Table {
     // The default bins have their ECE in the summary, so other tools' default stands here.
-    let binning = if binning == Binning::default() { Binning::EqualWidth(calibration::BINS) } else { binning };
+    let binning =
+        binning.filter(|&chosen| chosen != Binning::default()).unwrap_or(Binning::EqualWidth(calibration::BINS));
     let has_choices = runs.iter().any(|run| run.channel == Channel::Choices);
     let rows = runs.iter().filter_map(|run| {
         let scores = calibration::scores(view.study, run.member, run.channel);
@@ -70,7 +71,7 @@ pub fn scores(view: &View, runs: &[Shown], binning: Binning) -> Table {
         .extend(["Brier", "=\u{a0}miscalibration", "−\u{a0}discrimination", "+\u{a0}uncertainty"].map(Column::numbers));
     columns.extend(has_choices.then(|| Column::numbers("Brier over all choices")));
     columns.extend(["Log loss", "AUROC", &binned].map(Column::numbers));
-    Table::new("Scores of confidence", columns, rows)
+    Table::new("Scores of confidence", columns, rows).abridged()
 }
 
 /// Each other run's Brier score against the baseline's.
@@ -125,6 +126,9 @@ pub fn paired(view: &View, runs: &[Shown]) -> Option<Card> {
         allowing_for(p_values.len())
     );
     let mut blocks = vec![Block::Controls(vec![view.baseline_menu("Baseline")])];
-    blocks.extend([Block::Table(Table::new("Paired Brier scores", columns, rows)), Block::Caption(caption.into())]);
+    blocks.extend([
+        Block::Table(Table::new("Paired Brier scores", columns, rows).abridged()),
+        Block::Caption(caption.into()),
+    ]);
     Some(Card::new(strong("Brier score") + muted(format!(" · against {}", view.name(baseline))), blocks))
 }

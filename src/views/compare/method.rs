@@ -21,7 +21,7 @@ const TITLE: &str = "Method and other tests";
 
 pub fn card(view: &View, comparison: &Comparison) -> Card {
     let toggle =
-        |face: &str, link| Control::Button { face: face.to_owned(), label: format!("{face} the other tests"), link };
+        |verb: &str, link| Control::Button { face: format!("{verb} the other tests"), label: String::new(), link };
     let sentence =
         Block::Passage { label: "For a methods section".into(), body: sentence(view, comparison).into(), copy: true };
     if view.address.get(SHOWN).is_none() {

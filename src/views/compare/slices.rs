@@ -11,12 +11,15 @@ use crate::report::number::{counted, p_value};
 use crate::report::screen::{Block, Card, Choice, Control};
 use crate::report::table::{Cell, Column, Scale, Table};
 use crate::report::text::{Ink, muted, plain, strong};
+use crate::run::measure::PROMPT_LENGTH;
 use crate::views::View;
 use crate::views::controls::slice;
 use crate::views::wording::{self, MISSING, allowing_for, opening};
 
 /// Holds the tag whose slices are shown.
 const BY: &str = "by";
+/// Tags that say little about what an item asks, and are shown first only if there is no other.
+const INCIDENTAL: [&str; 5] = ["answer", "answerKey", "gold", "label", PROMPT_LENGTH];
 const MOST_REGRESSIONS: usize = 8;
 /// A longer forest is folded after its worst slices.
 const MOST_UNFOLDED: usize = 15;
@@ -24,7 +27,8 @@ const MOST_UNFOLDED: usize = 15;
 pub fn cards(view: &View) -> Vec<Card> {
     let slices = slices::of(view.duel());
     let tags = slices.all.iter().map(|slice| slice.tag.as_str()).dedup().collect_vec();
-    let Some(&tag) = tags.iter().find(|&&tag| Some(tag) == view.address.get(BY)).or(tags.first()) else {
+    let usual = tags.iter().find_or_first(|tag| !INCIDENTAL.contains(tag));
+    let Some(&tag) = tags.iter().find(|&&tag| Some(tag) == view.address.get(BY)).or(usual) else {
         return Vec::new();
     };
     let gain = |slice: &Slice| {

@@ -20,6 +20,9 @@ const MOST_TRIALS: usize = 10;
 /// A word diff takes time with the square of the length.
 const LONGEST_DIFF: usize = 12_000;
 
+const NO_TEXT: &str =
+    "These runs came without prompts or outputs. A shared report holds them only if its author ticked Text.";
+
 #[derive(PartialEq)]
 pub enum Extent {
     TwoRuns,
@@ -46,6 +49,9 @@ pub fn blocks(view: &View, item: usize, extent: Extent) -> Vec<Block> {
         .join(" · ");
     let mut blocks: Vec<Block> = (!tags.is_empty()).then(|| Block::Caption(tags.into())).into_iter().collect();
     blocks.extend(pairing::refusal(view, item));
+    if !list::has_text(view) {
+        blocks.push(Block::Caption(NO_TEXT.into()));
+    }
     if group.translations.is_some() {
         // Each language has its own question, and may order its choices in its own way.
         let held = answers.chunks(1).filter(|one| !one[0].trials.is_empty());

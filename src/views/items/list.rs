@@ -130,7 +130,7 @@ pub fn members(view: &View) -> Vec<usize> {
     all.filter(|&member| view.study.group.run(member).items() > 0).collect()
 }
 
-fn has_text(view: &View) -> bool {
+pub fn has_text(view: &View) -> bool {
     view.study.members().any(|member| view.study.group.run(member).rows.has_text())
 }
 

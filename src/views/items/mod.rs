@@ -10,6 +10,7 @@ use std::ops::Range;
 use super::controls::{number_field, options};
 use super::wording;
 use super::{Content, Tab, View, open};
+use crate::analysis::detail;
 use crate::analysis::filter::{Filter, Outcome};
 use crate::report::address::Link;
 use crate::report::choices::{self, key};
@@ -109,9 +110,10 @@ fn headline(view: &View, list: &List) -> String {
     match list.len() {
         0 => "No item passes the filters.".to_owned(),
         shown if shown < total => format!("{} of {}.", count(shown), counted(total, "item")),
-        _ if study.members().len() > 1 && study.yardstick.binary => {
-            format!("{}, of which every run fails {}.", counted(total, "item"), count(*all_fail))
-        }
+        _ if study.members().len() > 1 && study.yardstick.binary => match *all_fail {
+            0 => format!("{}, and none that every run fails.", counted(total, "item")),
+            failed => format!("{}, of which every run fails {}.", counted(total, "item"), count(failed)),
+        },
         _ => format!("{}.", counted(total, "item")),
     }
 }
@@ -130,15 +132,13 @@ fn list_controls(view: &View, filter: &Filter) -> Vec<Control> {
         choices: options(key, view.address.get(key), choices),
     };
     let mut controls = vec![menu("Show", &in_list(key::OUTCOME), &outcomes), menu("Sort", SORT, &SORTS)];
-    let (factor, unit) = (view.units.factor, if view.units.is_percent() { "%" } else { "" });
-    controls.push(number_field(
-        &format!("{} from", filter.subject.as_deref().unwrap_or_default()),
-        in_list(key::SCORE[0]),
-        filter.score.0,
-        factor,
-        "",
-    ));
-    controls.push(number_field("to", in_list(key::SCORE[1]), filter.score.1, factor, unit));
+    // Of single verdicts, a range says no more than the menu.
+    if !view.study.yardstick.binary || filter.score != (None, None) || detail::has_trials(view.duel()) {
+        let (factor, unit) = (view.units.factor, if view.units.is_percent() { "%" } else { "" });
+        let from = format!("{} scores from", filter.subject.as_deref().unwrap_or_default());
+        controls.push(number_field(&from, in_list(key::SCORE[0]), filter.score.0, factor, ""));
+        controls.push(number_field("to", in_list(key::SCORE[1]), filter.score.1, factor, unit));
+    }
     controls.extend(view.chips(&Filter { outcome: None, score: (None, None), ..filter.clone() }, key::LIST));
     if filter.selects_by_result() || !filter.tags.is_empty() || filter.set.is_some() {
         let roles = [(key::SUBJECT, filter.subject.as_deref()), (key::AGAINST, filter.against.as_deref())]

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use web_sys::HtmlDetailsElement;
 
 use super::reactive::{keyed, lasting, part};
-use super::text::text;
+use super::text::{sentence, text};
 use super::{chart, control, heat_map, long_list, table};
 use crate::report::screen::{Block, Card, Figure, Width};
 use crate::report::text::Text;
@@ -24,7 +24,7 @@ fn card(card: Memo<Card>) -> AnyView {
     let lead = card.read_untracked().lead;
     view! {
         <section class=class>
-            <Show when=move || !title.read().is_empty()><h2 class:lead=lead>{move || text(title.get())}</h2></Show>
+            <Show when=move || !title.read().is_empty()><h2 class:lead=lead>{move || sentence(title.get())}</h2></Show>
             {blocks(part(card, |card| card.blocks.clone()))}
         </section>
     }
@@ -64,7 +64,7 @@ fn block(block: Memo<Block>) -> AnyView {
         Block::Columns(first) => {
             let column = |column| view! { <div>{blocks(column)}</div> }.into_any();
             let columns = keyed(content!(first, Block::Columns(now) => now), |_| String::new(), column);
-            view! { <div class="columns" tabindex="0">{columns}</div> }.into_any()
+            view! { <div class="columns">{columns}</div> }.into_any()
         }
         Block::Fold { title, blocks: first } => {
             let inside = content!(first, Block::Fold { blocks, .. } => blocks);
@@ -88,7 +88,7 @@ pub fn fold(title: Signal<String>, content: impl Fn() -> AnyView + Send + Sync +
 
 /// The blocks that are only text.
 fn prose(block: Block) -> AnyView {
-    let paragraph = |class: &'static str, words| view! { <p class=class>{text(words)}</p> }.into_any();
+    let paragraph = |class: &'static str, words| view! { <p class=class>{sentence(words)}</p> }.into_any();
     match block {
         Block::Paragraph(words) => paragraph("paragraph", words),
         Block::Caption(words) => paragraph("caption", words),
@@ -102,14 +102,14 @@ fn prose(block: Block) -> AnyView {
 }
 
 fn figure(Figure { label, value, remark }: Figure) -> impl IntoView {
-    view! { <div><dt>{label}</dt><dd class="value">{text(value)}</dd><dd>{text(remark)}</dd></div> }
+    view! { <div><dt>{label}</dt><dd class="value">{text(value)}</dd><dd>{sentence(remark)}</dd></div> }
 }
 
 fn passage(label: Text, body: Text, copy: bool) -> AnyView {
     let button = copy.then(|| copy_button("quiet", Signal::stored(Some(body.to_string()))));
     view! {
         <div class="passage">
-            <div class="passage-label"><span>{text(label)}</span>{button}</div>
+            <div class="passage-label"><span>{sentence(label)}</span>{button}</div>
             <div class="passage-body" dir="auto" tabindex="0">{text(body)}</div>
         </div>
     }

@@ -34,11 +34,11 @@ fn actions(status: Status) -> AnyView {
         entry("HTML file", move || session::export_page(status)),
         // Once the menu has gone from the page.
         entry("Print or PDF…", || request_animation_frame(|| drop(window().print()))),
-        entry("comparison.parquet", || session::export(Export::Table(Output::Comparison))),
-        entry("examples.parquet", || session::export(Export::Table(Output::Examples))),
-        entry("examples.md", || session::export(Export::Table(Output::ExamplesText))),
-        entry("pairing.parquet", || session::export(Export::Table(Output::Pairing))),
-        entry("pairing.json", || session::export(Export::Table(Output::PairingSummary))),
+        entry("Depth curves (Parquet)", || session::export(Export::Table(Output::Comparison))),
+        entry("Examples (Parquet)", || session::export(Export::Table(Output::Examples))),
+        entry("Examples (text)", || session::export(Export::Table(Output::ExamplesText))),
+        entry("Pairing (Parquet)", || session::export(Export::Table(Output::Pairing))),
+        entry("Pairing summary", || session::export(Export::Table(Output::PairingSummary))),
     ];
     let sharing = RwSignal::new(false);
     let incomplete = move || status.stage.get() != Stage::Complete;

@@ -10,6 +10,9 @@ use crate::chart::plot::{dashes, is_line};
 use crate::report::chart::{Chart, Height, Shape};
 use crate::report::text::Ink;
 
+/// Of more entries than these, and a few besides, the rest come on request.
+const FIRST_ENTRIES: usize = 8;
+
 pub fn legend(chart: Memo<Chart>, viewing: RwSignal<Viewing>, spotlight: RwSignal<Option<String>>) -> impl IntoView {
     let entries = part(chart, |chart| {
         let named = chart.series.iter().filter(|series| !series.name.is_empty()).unique_by(|series| &series.name);
@@ -49,9 +52,21 @@ pub fn legend(chart: Memo<Chart>, viewing: RwSignal<Viewing>, spotlight: RwSigna
             </button>
         }
     };
+    let all = RwSignal::new(false);
+    let foldable = part(entries, |entries| Some(entries.len().saturating_sub(FIRST_ENTRIES)).filter(|more| *more > 4));
+    let listed = move || {
+        let mut listed = entries.get();
+        listed.truncate(if all.get() || foldable.get().is_none() { usize::MAX } else { FIRST_ENTRIES });
+        listed
+    };
     view! {
         <div class="legend" role="group" aria-label="Series">
-            <For each=move || entries.get() key=|entry| format!("{entry:?}") children=entry />
+            <For each=listed key=|entry| format!("{entry:?}") children=entry />
+            <Show when=move || foldable.get().is_some()>
+                <button class="quiet" on:click=move |_| all.update(|all| *all ^= true)>
+                    {move || if all.get() { "Show fewer".to_owned() } else { format!("{} more", foldable.get().unwrap_or(0)) }}
+                </button>
+            </Show>
         </div>
     }
 }

@@ -9,7 +9,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent};
 
 use super::reactive::part;
-use super::text::text;
+use super::text::{self, text};
 use super::{downloads, mark};
 use crate::report::table::{Cell, Column, ColumnKind, ListRow, LongList};
 use crate::web::navigation::{self, History};
@@ -127,6 +127,7 @@ pub fn long_list(list: Memo<LongList>) -> AnyView {
             aria-label=move || list.read().name.clone()
             aria-rowcount=move || extent.get().length + 1
             style=("--columns", move || layout.get().0)
+            style=("--figures", move || columns.read().iter().filter(|column| column.kind != ColumnKind::Words).count().to_string())
             style=("--least-width", move || pixels(layout.read().1))
             style=("--row-height", move || pixels(extent.get().row_height))
             style=("--body-height", pixels(BODY_HEIGHT))
@@ -147,9 +148,14 @@ fn cells(ListRow { cells, link }: ListRow, columns: &[Column]) -> AnyView {
     let name = cells.first().map(|cell| format!("Open {}", cell.text));
     let mut opener = Some(view! { <a class="opener" href=navigation::href(link) aria-label=name></a> });
     let cell = |(cell, column): (Cell, &Column)| {
+        // Ids, like the names of runs, differ at the end.
+        let content = match opener {
+            Some(_) => text::name(cell.text.to_string()),
+            None => mark::content(cell.clone(), &column.kind),
+        };
         view! {
             <div role="cell" class=mark::class(&column.kind) style:background=mark::wash(&cell)>
-                {opener.take()}{mark::content(cell.clone(), &column.kind)}
+                {opener.take()}{content}
             </div>
         }
     };

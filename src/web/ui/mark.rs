@@ -20,7 +20,7 @@ pub fn class(kind: &ColumnKind) -> &'static str {
 pub fn wash(cell: &Cell) -> Option<String> {
     let Some(Mark::Wash { ink, strength }) = cell.mark else { return None };
     // At full strength, text on it still has enough contrast.
-    Some(format!("color-mix(in srgb, {} {:.0}%, var(--paper))", fill(ink), strength.clamp(0.0, 1.0) * 26.0))
+    Some(format!("color-mix(in srgb, {} {:.0}%, transparent)", fill(ink), strength.clamp(0.0, 1.0) * 26.0))
 }
 
 pub fn content(cell: Cell, kind: &ColumnKind) -> AnyView {

@@ -33,6 +33,8 @@ pub fn menu(label: &'static str, symbol: Option<&'static str>, entries: Vec<Entr
             "Escape" => close(),
             "ArrowDown" => focus(active.next_element_sibling().or(list.first_element_child())),
             "ArrowUp" => focus(active.previous_element_sibling().or(list.last_element_child())),
+            "Home" => focus(list.first_element_child()),
+            "End" => focus(list.last_element_child()),
             _ => return,
         }
         event.prevent_default();
@@ -73,6 +75,6 @@ pub fn menu(label: &'static str, symbol: Option<&'static str>, entries: Vec<Entr
     .into_any()
 }
 
-fn focus(element: Option<web_sys::Element>) {
+pub fn focus(element: Option<web_sys::Element>) {
     let _ = element.map(|element| element.unchecked_into::<HtmlElement>().focus());
 }

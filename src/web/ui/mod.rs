@@ -5,6 +5,7 @@ mod canvas;
 mod chart;
 mod control;
 mod dialog;
+mod direction;
 mod downloads;
 mod header;
 mod heat_map;
@@ -32,7 +33,9 @@ use self::reactive::{keyed, part};
 use super::navigation::{self, History};
 use super::origin;
 use super::session::{self, Stage, Status};
-use crate::report::screen::{Choice, Screen};
+use crate::chart::names;
+use crate::report::screen::{Block, Choice, Screen};
+use crate::report::text::Style;
 
 pub fn start() {
     super::throw_on_panic();
@@ -60,12 +63,14 @@ fn page() -> impl IntoView {
         move |_| status.screen.get().unwrap_or_default(),
         |old, new| !old.zip(new).is_some_and(|(old, new)| Arc::ptr_eq(old, new)),
     );
+    provide_context(text::Stems(part(part(screen, |screen| screen.runs.clone()), |runs| names::stems(runs))));
     let has_screen = Memo::new(move |_| status.screen.with(Option::is_some));
     let body = move || match has_screen.get() {
         true => report(screen, status),
         false => intake::landing(status),
     };
     view! {
+        <button class="button skip" hidden=move || !has_screen.get() on:click=|_| focus_open_tab()>"Skip to the view"</button>
         {header::header(status)}
         {notices(status)}
         {body}
@@ -86,6 +91,13 @@ fn report(screen: Memo<Arc<Screen>>, status: Status) -> AnyView {
         }
         block::cards(part(screen, |screen| screen.cards.clone()))
     };
+    // A link that leads to another tab goes with its view, and would take the focus along.
+    let recover_focus = || {
+        if document().active_element().is_none_or(|active| active.tag_name() == "BODY") {
+            focus_open_tab();
+        }
+    };
+    Effect::watch(move || open_tab.get(), move |_, _, _| request_animation_frame(recover_focus), false);
     let keys = window_event_listener(ev::keydown, move |event| follow_shortcut(&event, screen));
     on_cleanup(move || keys.remove());
     view! {
@@ -107,6 +119,10 @@ fn report(screen: Memo<Arc<Screen>>, status: Status) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+fn focus_open_tab() {
+    menu::focus(document().query_selector(".tabs [aria-current]").ok().flatten());
 }
 
 fn tab(choice: Memo<Choice>) -> AnyView {
@@ -144,7 +160,13 @@ fn notices(status: Status) -> impl IntoView {
 fn announcement(status: Status) -> String {
     let finding = status.screen.with(|screen| {
         let lead = screen.as_ref()?.cards.iter().find(|card| card.lead)?;
-        Some(lead.title.to_string())
+        // A paragraph that opens in bold is a second verdict, such as that on the tolerance.
+        Some(match lead.blocks.first() {
+            Some(Block::Paragraph(more)) if more.0.first().is_some_and(|span| span.style == Style::Strong) => {
+                format!("{} {more}", lead.title)
+            }
+            _ => lead.title.to_string(),
+        })
     });
     match status.stage.get() {
         Stage::Empty => String::new(),

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::reactive::{keyed, part};
-use super::text::text;
+use super::text::{sentence, text};
 use crate::report::screen::{RailEntry, RailSection};
 use crate::report::text::Text;
 use crate::web::navigation;
@@ -49,7 +49,7 @@ fn entry(entry: Memo<RailEntry>) -> AnyView {
         }
         (title, None) => text(title),
     };
-    let notes = move || entry.get().notes.into_iter().map(|note| view! { <p>{text(note)}</p> }).collect_view();
+    let notes = move || entry.get().notes.into_iter().map(|note| view! { <p>{sentence(note)}</p> }).collect_view();
 
     let all = RwSignal::new(false);
     let foldable = Memo::new(move |_| {

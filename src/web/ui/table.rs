@@ -15,6 +15,10 @@ use crate::web::session::{self, Purpose};
 
 /// More rows than this come on request, so that no table stalls the page.
 const ROWS_AT_A_TIME: usize = 100;
+/// An abridged table starts with this many rows, unless it has hardly more.
+const ROWS_ABRIDGED: usize = 10;
+/// A title of up to this many characters stays on one line.
+const LONGEST_BRIEF_TITLE: usize = 12;
 /// A matrix with more columns than this has its titles upright.
 const MOST_LEVEL_TITLES: usize = 7;
 /// Text longer than this may wrap.
@@ -28,7 +32,9 @@ struct Order {
 
 pub fn table(table: Memo<Table>) -> AnyView {
     let order = RwSignal::new(None::<Order>);
-    let limit = RwSignal::new(ROWS_AT_A_TIME);
+    let asked = RwSignal::new(None::<usize>);
+    let abridged = part(table, |table| table.abridged && table.rows.len() > ROWS_ABRIDGED + 5);
+    let limit = Memo::new(move |_| asked.get().unwrap_or(if abridged.get() { ROWS_ABRIDGED } else { ROWS_AT_A_TIME }));
     let columns = part(table, |table| table.columns.clone());
     let sortable = part(table, |table| table.rows.len() > 2 && !table.grid);
     let width = part(columns, Vec::len);
@@ -60,7 +66,7 @@ pub fn table(table: Memo<Table>) -> AnyView {
             </table>
         </div>
         <Show when=move || left_out() != 0>
-            <button class="quiet" on:click=move |_| limit.update(|limit| *limit *= 2)>
+            <button class="quiet" on:click=move |_| asked.set(Some((limit.get() * 2).max(ROWS_AT_A_TIME)))>
                 {move || format!("Show more ({} left)", number::counted(left_out(), "row"))}
             </button>
         </Show>
@@ -85,10 +91,11 @@ fn title(index: usize, column: Column, order: Option<RwSignal<Option<Order>>>) -
         };
         view! { <button class="sort" aria-label=format!("Sort by {name}") on:click=turn></button> }
     });
+    let title_class = if name.chars().count() <= LONGEST_BRIEF_TITLE { "title brief" } else { "title" };
     let state = move || descending().map(|descending| if descending { "descending" } else { "ascending" });
     view! {
         <th class=class scope="col" aria-sort=state aria-label=name>
-            {button}<span class="title">{text(column.title)}</span>{ticks}
+            {button}<span class=title_class>{text(column.title)}</span>{ticks}
         </th>
     }
     .into_any()
