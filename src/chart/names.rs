@@ -52,6 +52,9 @@ pub fn stems(names: &[String]) -> HashMap<String, String> {
         let ending = shared_ending(&family);
         family.into_iter().filter(move |_| ending > 1).map(move |name| (&name[..name.len() - ending], name))
     });
-    let distinct = cut.into_group_map().into_iter().filter(|(_, owners)| owners.len() == 1);
-    distinct.map(|(stem, owners)| (owners[0].to_owned(), format!("{stem}…"))).collect()
+    let fits = |stem: &str, name: &str| {
+        name.strip_prefix(stem).is_some_and(|rest| rest.chars().next().is_none_or(is_separator))
+    };
+    let distinct = cut.filter(|&(stem, own)| names.iter().all(|name| name == own || !fits(stem, name)));
+    distinct.map(|(stem, own)| (own.to_owned(), format!("{stem}…"))).collect()
 }
