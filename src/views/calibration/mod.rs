@@ -156,6 +156,9 @@ fn content(view: &View) -> Content {
 pub fn preview(view: &View) -> Option<Card> {
     let measured = Measured::of(view, channel(view)?);
     let runs = measured.runs();
+    if are_too_few(&runs) {
+        return None;
+    }
     let title = strong("Calibration").link(open(TAB.key)) + muted(format!(" · {}", finding(view, &runs)?));
     let binning = Binning::EqualMass(diagrams::usual_bins(&runs));
     Some(Card::new(title, diagrams::of_few(view, &runs, None, binning)).width(Width::Half))
@@ -174,6 +177,10 @@ pub fn printed(view: &View) -> Option<Card> {
     Some(Card::new(title, blocks.collect()))
 }
 
+fn are_too_few(runs: &[Shown]) -> bool {
+    runs.iter().all(|run| run.figures.items() < FEWEST_ITEMS)
+}
+
 fn worst<'a>(runs: &'a [Shown<'a>]) -> Option<&'a Shown<'a>> {
     runs.iter().filter(|run| run.figures.is_miscalibrated()).max_by(|a, b| a.figures.ece.total_cmp(&b.figures.ece))
 }
@@ -182,7 +189,7 @@ fn finding(view: &View, runs: &[Shown]) -> Option<String> {
     let first = runs.first()?;
     let by = if first.channel == Channel::Choices { String::new() } else { format!(" by {}", first.channel.label()) };
     let Some(Shown { member, figures, .. }) = worst(runs) else {
-        if runs.iter().all(|run| run.figures.items() < FEWEST_ITEMS) {
+        if are_too_few(runs) {
             return Some(format!("Too few items to judge calibration{by}"));
         }
         let subject = if runs.len() == 1 { "Not" } else { "No run is" };
