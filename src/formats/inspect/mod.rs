@@ -6,6 +6,8 @@ mod records;
 mod sample;
 mod scores;
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +83,13 @@ impl Reader for Inspect {
             reading.unneeded = belonging.map(|file| file.id).collect();
             reading
         };
-        found.iter().map(reading).collect()
+        let headed: HashSet<&str> = found.iter().filter_map(|(file, _)| archive_of(file, survey.tree)).collect();
+        let journals = survey.unclaimed().filter_map(|file| {
+            let (folder, name) = file.path.rsplit_once("/_journal/")?;
+            (name == "start.json" || name.starts_with("summaries/")).then_some(folder)
+        });
+        let headless = journals.dedup().filter(|folder| !headed.contains(folder));
+        found.iter().map(reading).chain(headless.map(|folder| without_header(folder, survey.tree))).collect()
     }
 
     fn describe(record: &Record, text: &mut TrialText) {
@@ -100,6 +108,17 @@ fn header_of<'a>(folder: &str, tree: &'a Tree) -> Option<&'a File> {
 fn archive_of<'a>(file: &'a File, tree: &Tree) -> Option<&'a str> {
     let is_header = |folder: &&str| header_of(folder, tree).is_some_and(|header| header.id == file.id);
     [file.folder(), folder_of(file.folder())].into_iter().find(is_header)
+}
+
+/// Its summaries would otherwise pass for a plain table.
+fn without_header(folder: &str, tree: &Tree) -> Reading {
+    let lists = [SUMMARIES, REDUCTIONS].into_iter().filter_map(|name| tree.at(&join(folder, name)));
+    let members = ["_journal", "samples"].into_iter().flat_map(|name| tree.under(&join(folder, name)));
+    let (unneeded, path) = (lists.chain(members).map(|file| file.id).collect(), folder.to_owned());
+    let report = |context: Context| async move {
+        context.problem(&path, "It is an Inspect log whose header cannot be read. Copy it again from its source.");
+    };
+    Reading { unneeded, variant: folder.to_owned(), ..Reading::new([], report) }
 }
 
 fn replaced(file: &File, path: &str, retry: &str) -> Reading {

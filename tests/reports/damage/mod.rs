@@ -74,7 +74,7 @@ impl Case {
     }
 
     fn check(&self) {
-        let whole = Outcome::of(&self.files, None);
+        let mut whole = Outcome::of(&self.files, None);
         assert!(whole.runs.len() > 1, "{:?} holds no run", self.files.keys());
         let rounds = std::env::var("ABREAST_DAMAGE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
         let (mut faults, mut noticed) = (Vec::new(), 0);
@@ -91,7 +91,7 @@ impl Case {
                 files.retain(|own, _| harm != Harm::Missing || own != path);
                 let mut damaged = Outcome::of(&files, (harm == Harm::Vanishes).then_some((path, at)));
                 noticed += usize::from(damaged.problems != whole.problems);
-                let fault = damaged.fault(&whole, harm, path, detectable);
+                let fault = damaged.fault(&mut whole, harm, path, detectable);
                 faults.extend(fault.map(|fault| format!("round {round}, {path}, {harm:?} at {at}: {fault}")));
             }
         }
@@ -171,7 +171,7 @@ impl Outcome {
     }
 
     /// What is wrong with this outcome of damaged files.
-    fn fault(&mut self, whole: &Self, harm: Harm, path: &str, detectable: bool) -> Option<String> {
+    fn fault(&mut self, whole: &mut Self, harm: Harm, path: &str, detectable: bool) -> Option<String> {
         let is_in = |runs: &[(_, Scores)], scores: &Scores| runs.iter().any(|(_, theirs)| theirs == scores);
         let changed = self.runs.iter().filter(|(_, scores)| !is_in(&whole.runs, scores)).collect_vec();
         let is_lost = whole.runs.iter().any(|(_, scores)| !is_in(&self.runs, scores));
@@ -184,20 +184,18 @@ impl Outcome {
         if is_broken && !is_named {
             return Some(format!("no problem names it: {:?}", self.problems));
         }
-        // A value that is gone is told of under its own metric.
-        let mut is_told_as_unscored = || {
-            let metrics = changed.iter().flat_map(|(run, _)| run.rows.scores.keys()).unique();
-            let asked =
-                |metric| form_urlencoded::Serializer::new(ADDRESS.to_owned()).append_pair("metric", metric).finish();
-            let is_subset = |(_, scores): &&(_, Scores)| whole.runs.iter().any(|(_, theirs)| scores.is_subset(theirs));
-            let mut reports = metrics.map(|metric| json(&mut self.engine, &asked(metric)).to_string());
-            changed.iter().all(is_subset) && reports.any(|report| report.contains("Trials with no value"))
+        // What happened to another metric than the primary one is told when that metric is chosen.
+        let mut metrics = changed.iter().flat_map(|(run, _)| run.rows.scores.keys()).unique();
+        let is_told_under = |metric: &String| {
+            let address = form_urlencoded::Serializer::new(ADDRESS.to_owned()).append_pair("metric", metric).finish();
+            !remarks(&json(&mut self.engine, &address)).is_subset(&remarks(&json(&mut whole.engine, &address)))
         };
-        if !is_named && self.remarks.is_subset(&whole.remarks) && !is_told_as_unscored() {
+        if !is_named && self.remarks.is_subset(&whole.remarks) && !metrics.any(is_told_under) {
             return Some("the scores changed in silence".to_owned());
         }
-        // Records that have lost their results file are runs of their own, under names that are guessed.
-        let is_orphan = |run: &Run| run.about.warnings.iter().any(|warning| warning.contains("results file"));
+        // Records that have lost their results file are runs of their own, with a warning that says so.
+        let is_told = |warning: &str| warning.contains("results file") || warning.contains("denominator is unknown");
+        let is_orphan = |run: &Run| run.about.warnings.iter().any(|warning| is_told(warning));
         for (run, scores) in changed.into_iter().filter(|(run, scores)| !scores.is_empty() && !is_orphan(run)) {
             let original = whole.runs.iter().find(|(_, theirs)| scores.is_subset(theirs));
             let name = format!("{} {} on {}", run.about.path, run.about.system, run.about.benchmark);
@@ -398,5 +396,23 @@ fn too_many_columns_tasks_or_levels_are_refused_by_name() {
         ),
     ] {
         assert_mentions(&report(&[scratch.write(name, text)], "")["problems"], limit);
+    }
+}
+
+#[test]
+fn an_inspect_log_without_its_header_is_no_table() {
+    let mut log = Case::opaque("inspect/unfinished").only(|path| path.contains("jByz")).unpacked();
+    log.files.retain(|path, _| !path.ends_with("start.json"));
+    let outcome = Outcome::of(&log.files, None);
+    assert_eq!(outcome.runs.len(), 1, "only the bystander is a run");
+    assert_mentions(&outcome.problems.iter().exactly_one().unwrap().1, "header cannot be read");
+}
+
+#[test]
+fn a_comment_in_json_lines_is_no_lost_row() {
+    let scratch = Scratch::new();
+    for (line, problems) in [("# made by a script", 0), (r#"{"item": "q2", "sc"#, 1)] {
+        let file = scratch.write("run.jsonl", format!("{{\"item\": \"q1\", \"score\": 1}}\n{line}"));
+        assert_eq!(list(&report(&[file], "")["problems"]).len(), problems);
     }
 }

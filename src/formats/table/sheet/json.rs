@@ -82,7 +82,8 @@ pub fn scan_lines(source: &Source, columns: &mut Vec<String>, visit: Visit) -> R
         flaws.first_not_utf8 = flaws.first_not_utf8.or(str::from_utf8(&line).err().map(|_| place.number));
         if !parse(&line, columns, &mut cells) {
             flaws.unreadable.push(place.number);
-            flaws.has_lost_rows = true;
+            // A comment or a fence of Markdown is no row.
+            flaws.has_lost_rows |= memchr::memchr3(b'{', b'}', 0, &line).is_some();
         } else if !visit(place, &cells)? {
             return Ok(flaws);
         }
