@@ -12,10 +12,37 @@ import { inBrowser, linkLength, tabs, timeDrop, timePointer, timeRedraw } from "
  * @type {Record<string, [string, () => string]>}
  */
 const READERS = {
+  evalmetry: ["evalmetry/models/main", () => evalmetryRuns(4)],
+  "lm-eval": ["lm-eval/models", () => otherRuns("lm-eval", 4, 3200)],
+  "Inspect, .eval": ["inspect/quiz", inspectLog],
+  "Inspect, .json": ["inspect/json", () => otherRuns("inspect-json", 4, 2800)],
+  promptfoo: ["promptfoo/repeat", promptfooEval],
+  lighteval: ["lighteval/scripted", () => otherRuns("lighteval", 4, 40_000)],
+  HELM: ["helm/runs", () => otherRuns("helm", 4, 24_000)],
+  "SWE-bench": ["swe-bench/runs", () => otherRuns("swe-bench", 4, 500)],
+  evalrx: ["evalrx/results-alpha", () => otherRuns("evalrx", 4, 40_000)],
+  harness: ["harness/tiny", () => otherRuns("harness", 4, 60_000)],
+  simt: ["simt/main", () => otherRuns("simt", 4, 1000)],
+  "coder-eval": ["coder-eval/0.12.16-experiment", () => otherRuns("coder-eval", 4, 1000)],
+  CSV: ["tables/long.csv", () => otherRuns("table", 10, 50_000)],
+  "JSON Lines": ["tables/long.jsonl", () => otherRuns("table-jsonl", 10, 50_000)],
+  Parquet: ["tables/long.parquet", () => otherRuns("table-parquet", 10, 50_000)],
+  Arrow: ["tables/long.feather", () => otherRuns("table-arrow", 10, 50_000)],
+  xlsx: ["tables/long.xlsx", () => otherRuns("table-xlsx", 4, 50_000)],
 };
 
-/** Between them these have every view. */
+/**
+ * Between them these have every view. Some need an address for it.
+ * @type {Record<string, [() => string, string?]>}
+ */
 const VIEWED = {
+  "Three small runs": [() => "fixtures/evalmetry/models/main"],
+  "Small agent runs": [() => "fixtures/coder-eval/0.12.16-experiment"],
+  "Large set": [() => evalmetryRuns(4)],
+  "100 runs of 14,042 items": [() => otherRuns("table", 100, 14_042)],
+  "4 runs of 5,000 items, 8 trials each": [() => otherRuns("shaped", 4, 5000, "--trials", "8")],
+  "4 agents on 1,000 tasks": [() => otherRuns("coder-eval", 4, 1000)],
+  "4 languages of 14,042 items": [() => otherRuns("languages", 4, 14_042), "multilingual=quiz_en,quiz_de,quiz_fr,quiz_es"],
 };
 
 /** @type {Record<string, () => Promise<void>>} */
@@ -29,12 +56,13 @@ export const BREADTH = {
     }
   },
   async views() {
-    for (const [name, path] of Object.entries(VIEWED)) {
+    for (const [name, [path, address]] of Object.entries(VIEWED)) {
       await inBrowser(async (page) => {
         await timeDrop(page, path());
+        if (address) await timeRedraw(page, address);
         const [times, tasks] = [/** @type {string[]} */ ([]), [0]];
-        for (const [title, address] of await tabs(page)) {
-          const { drawn, longestTask } = await timeRedraw(page, address);
+        for (const [title, view] of await tabs(page)) {
+          const { drawn, longestTask } = await timeRedraw(page, view);
           times.push(`${title} ${duration(drawn)}`);
           tasks.push(longestTask);
         }

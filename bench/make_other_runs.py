@@ -25,6 +25,7 @@ WRITERS: dict[str, Callable[..., None]] = {
     "swe-bench": agents.swe_bench,
     "table": tables.csv,
     "table-arrow": tables.arrow,
+    "table-continuous": tables.continuous,
     "table-jsonl": tables.jsonl,
     "table-parquet": tables.parquet,
     "table-xlsx": tables.xlsx,

@@ -32,6 +32,15 @@ def csv(out: Path, runs: int, items: int, rng: np.random.Generator) -> None:
         file.writelines("{},{},{},{}\n".format(*row) for row in zip(*long_table(runs, items, rng)))
 
 
+def continuous(out: Path, runs: int, items: int, rng: np.random.Generator) -> None:
+    """A CSV whose scores all differ."""
+    names, keys, subjects, _ = long_table(runs, items, rng)
+    scores = rng.beta(4, 2, runs * items).round(6)
+    with open(out / "scores.csv", "w", encoding="utf-8") as file:
+        file.write(",".join(COLUMNS) + "\n")
+        file.writelines("{},{},{},{}\n".format(*row) for row in zip(names, keys, subjects, scores))
+
+
 def jsonl(out: Path, runs: int, items: int, rng: np.random.Generator) -> None:
     with open(out / "scores.jsonl", "w", encoding="utf-8") as file:
         file.writelines(json.dumps(dict(zip(COLUMNS, row))) + "\n" for row in zip(*long_table(runs, items, rng)))

@@ -87,7 +87,10 @@ fn replicates(tallies: &[Tally], resampling: Resampling) -> Vec<f64> {
 /// The totals of `draws` picks from the pool. Two accumulators let the additions overlap.
 #[inline]
 fn draw<T, const N: usize>(pool: &[T], draws: u64, random: &mut Random, parts: impl Fn(&T) -> [f64; N]) -> [f64; N] {
-    let add = |totals: [f64; N], parts: [f64; N]| std::array::from_fn(|index| totals[index] + parts[index]);
+    let add = |mut totals: [f64; N], parts: [f64; N]| {
+        totals.iter_mut().zip(&parts).for_each(|(total, part)| *total += part);
+        totals
+    };
     let (mut left, mut right) = ([0.0; N], [0.0; N]);
     for _ in 0..draws / 2 {
         let [first, second] = random.indices(pool.len());

@@ -21,7 +21,8 @@ impl Random {
     #[inline]
     pub fn indices(&mut self, len: usize) -> [usize; 2] {
         let bits = self.0.next_u64();
-        [bits >> 32, bits & 0xffff_ffff].map(|half| ((half * len as u64) >> 32) as usize)
+        let index = |half: u64| ((half * len as u64) >> 32) as usize;
+        [index(bits >> 32), index(bits & 0xffff_ffff)]
     }
 
     /// Two independent standard normal values, by the polar method.
