@@ -109,7 +109,7 @@ impl Cells {
     /// Long ids would lose their last digits as floating-point numbers, so they become text.
     pub fn push_whole(&mut self, whole: i128) {
         if whole.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS {
-            self.push(Cell::Number(whole as f64));
+            self.push(Cell::Number(whole as i64 as f64));
         } else {
             self.push(Cell::Text(&whole.to_string()));
         }

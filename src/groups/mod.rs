@@ -91,6 +91,7 @@ impl Lineup {
             natural_order(a, b).then_with(|| x.run.about.benchmark.cmp(&y.run.about.benchmark))
         });
         let (mut usable, mut excluded) = screening::screen(entries.into_iter().map(|(_, entry)| entry));
+        excluded.extend(screening::crowds(&mut usable));
         names::assign(&mut usable, &arrangement.names);
         let (removed, usable): (Vec<_>, _) =
             usable.into_iter().partition(|entry| arrangement.removed.contains(&entry.id()));

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::{Cause, Entry, Exclusion, pairing};
 use crate::files::folder_of;
 use crate::run::{About, Run};
@@ -60,4 +62,15 @@ fn completeness(run: &Run) -> impl Ord + use<> {
         reported,
         run.about.carried.is_none(),
     )
+}
+
+/// Ranks take every pair of runs, so ten times as many would take minutes and gigabytes.
+const MOST_RUNS: usize = 2_000;
+
+/// Takes out the runs of benchmarks that have too many.
+pub(super) fn crowds(entries: &mut Vec<Entry>) -> Vec<Exclusion> {
+    let counts = entries.iter().counts_by(|entry| entry.run.about.benchmark.clone());
+    let crowded = entries.extract_if(.., |entry| counts[&entry.run.about.benchmark] > MOST_RUNS);
+    let reason = format!("Its benchmark is over the limit of {MOST_RUNS} runs. Add fewer, or check what names the runs.");
+    crowded.map(|entry| Exclusion { entry, cause: Cause::Unusable, reason: reason.clone() }).collect()
 }

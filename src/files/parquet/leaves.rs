@@ -10,6 +10,7 @@ use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
 use super::{Parquet, Result, malformed};
 use crate::files::cells::{Cell, Cells};
+use crate::files::check_rows;
 
 /// Rows that are decoded at a time.
 const BATCH: usize = 1024;
@@ -52,6 +53,7 @@ impl Parquet<'_> {
 
     /// Calls `each` for every row from number `from`, until it returns false. `leaves` are positions in `leaves()`.
     pub fn scan(&self, leaves: &[usize], from: u64, each: &mut dyn FnMut(LeafRow) -> Result<bool>) -> Result<()> {
+        check_rows(self.row_groups().map(|rows| rows as u64).sum())?;
         let mut start = 0;
         for (group, rows) in self.row_groups().enumerate() {
             let (first, end) = (start, start + rows as u64);

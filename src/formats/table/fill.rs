@@ -16,7 +16,7 @@ use super::sheet::{Place, Sheet};
 use super::values::{self, Value};
 use crate::files::cells::{Cell, Cells};
 use crate::files::json::fingerprint;
-use crate::files::{Damage, FileId, Result, Source};
+use crate::files::{Damage, FileId, Result, Source, check_rows};
 use crate::formats::{Job, Urgency};
 use crate::run::columns::Labels;
 use crate::run::text::TextRef;
@@ -219,6 +219,7 @@ impl<'a> Filler<'a> {
     }
 
     fn add(&mut self, place: Place, cells: &Cells) -> Result<()> {
+        check_rows(place.number)?;
         let (item, run) = (joined(cells, &self.items), joined(cells, &self.runs));
         if item.is_empty() || self.is_total(&item, cells) {
             if item.is_empty() { &mut self.unnamed } else { &mut self.totals }.push(place.number);

@@ -2,17 +2,28 @@
 
 use std::cell::OnceCell;
 use std::rc::Weak;
+use std::time::Duration;
 
+use futures::channel::oneshot;
 use futures::future::join_all;
+use leptos::prelude::set_timeout;
 use web_sys::Blob;
 
 use super::update;
 use crate::web::input::{OPENED_AT_ONCE, Unopened};
 
+const PAUSE: Duration = Duration::from_millis(20);
+
 /// Stops once nobody holds the drop.
 pub async fn open_late(files: Weak<Vec<(String, OnceCell<Blob>)>>, late: Vec<Unopened>) {
     let mut left = late.len();
     for some in late.chunks(OPENED_AT_ONCE) {
+        // Opening a file keeps the browser busy for longer than reading it does.
+        while update(|session| session.works_towards_first_screen()) == Some(true) {
+            let (wake, woken) = oneshot::channel();
+            set_timeout(move || wake.send(()).unwrap_or_default(), PAUSE);
+            woken.await.unwrap_or_default();
+        }
         let opened = join_all(some.iter().map(Unopened::open)).await;
         let Some(files) = files.upgrade() else { return };
         let mut refused = Vec::new();

@@ -58,6 +58,11 @@ impl Pool {
         self.enqueue(Task { job, blob, suspect: false });
     }
 
+    /// The urgency of each job that a reader has.
+    pub fn in_hand(&self) -> impl Iterator<Item = u8> {
+        self.readers.iter().flatten().flat_map(|reader| &reader.batches).flatten().map(|task| task.job.urgency)
+    }
+
     pub fn cancel(&mut self) {
         self.queue.clear();
         for seat in &mut self.readers {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::AbortHandle;
+use itertools::Itertools;
 use leptos::prelude::*;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
@@ -19,6 +20,7 @@ use super::remote::News;
 use super::status::{Rows, Stage, Status, change};
 use super::update;
 use crate::engine::{Phase, Progress};
+use crate::formats::Urgency;
 use crate::report::address::Address;
 use crate::report::screen::Screen;
 use crate::web::assets::WorkerCode;
@@ -170,7 +172,8 @@ impl Session {
     /// Sends what can be sent, and publishes where things stand.
     pub fn advance(&mut self) {
         let has_figures = self.progress().is_some_and(|now| now.phase == Phase::Provisional);
-        let first_screen_is_due = has_figures && self.stage() == Stage::Reading && !self.is_fatal();
+        let reads_scores = || self.crew.iter().any(|crew| crew.pool.in_hand().contains(&(Urgency::Scores as u8)));
+        let first_screen_is_due = (has_figures || reads_scores()) && self.stage() == Stage::Reading && !self.is_fatal();
         if let Some(Err(error)) = self.crew.as_mut().map(|crew| crew.advance(first_screen_is_due)) {
             self.give_up(&describe(&error));
         }
@@ -191,6 +194,12 @@ impl Session {
             change(self.status.bytes, bytes);
         }
         change(self.status.stage, stage);
+    }
+
+    /// Whether the workers are at something that the first screen of the last drop waits for.
+    pub fn works_towards_first_screen(&self) -> bool {
+        let is_busy = |crew: &Crew| !crew.asked.is_empty() || crew.pool.in_hand().next().is_some();
+        self.stage() == Stage::Reading && self.crew.as_ref().is_some_and(is_busy)
     }
 
     fn ticket(&self) -> Ticket {

@@ -416,3 +416,13 @@ fn a_comment_in_json_lines_is_no_lost_row() {
         assert_eq!(list(&report(&[file], "")["problems"]).len(), problems);
     }
 }
+
+#[test]
+fn too_many_runs_or_rows_are_refused() {
+    let scratch = Scratch::new();
+    let runs = (0..2_001).map(|run| format!("r{run},q,{}", run % 2)).join("\n");
+    let ours = report(&[scratch.write("runs.csv", format!("run,item,score\n{runs}\n"))], "");
+    assert_eq!((list(&ours["groups"]).len(), list(&ours["excluded"]).len()), (0, 2_001));
+    assert_mentions(&ours["excluded"][0]["reason"], "limit of 2000 runs");
+    assert_mentions(&report(&[fixture("limits/endless.parquet")], "")["problems"], "limit of 50 million rows");
+}

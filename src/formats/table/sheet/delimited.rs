@@ -36,7 +36,7 @@ pub fn open(source: &Source) -> Result<Sheet> {
     let head = source.head(HEAD)?;
     if head.iter().take(1024).filter(|&&byte| byte == 0).count() > 8 {
         return Err(Damage::new(
-            "It is not UTF-8 text. UTF-16 is read only with a byte-order mark and up to 8 MiB. Save it as CSV UTF-8.",
+            "It is not UTF-8 text. UTF-16 is read only with a byte-order mark and up to 16 MiB. Save it as CSV UTF-8.",
         ));
     }
     let crlf = memchr::memchr(b'\n', &head).is_some_and(|end| head[..end].ends_with(b"\r"));
