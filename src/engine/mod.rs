@@ -57,6 +57,17 @@ pub enum Phase {
     Failed,
 }
 
+impl Phase {
+    /// The value of the page's `<body data-state>`.
+    pub fn name(self) -> &'static str {
+        ["empty", "reading", "provisional", "complete", "failed"][self as usize]
+    }
+
+    pub fn is_reading(self) -> bool {
+        matches!(self, Self::Reading | Self::Provisional)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {
     pub phase: Phase,
@@ -270,12 +281,7 @@ impl Engine {
             }
         };
         let analysed = self.analysed.insert(analysed);
-        Inputs {
-            address,
-            studies: &analysed.studies,
-            files: &analysed.files,
-            provisional: matches!(phase, Phase::Reading | Phase::Provisional),
-        }
+        Inputs { address, studies: &analysed.studies, files: &analysed.files, provisional: phase.is_reading() }
     }
 }
 

@@ -11,7 +11,8 @@ use crate::files::{BlobId, Dropped, Store};
 use crate::report::address::Address;
 use crate::report::screen::Screen;
 
-const ITEMS: usize = 200;
+/// Enough for the busiest functions to be compiled a second time, with optimisation.
+const ITEMS: usize = 2_500;
 
 struct Table(String);
 

@@ -1,7 +1,7 @@
 //! A lazy view of JSON text, including Python's bare `NaN` and `Infinity`.
 //!
 //! Nearly all bytes of an evaluation record are prompts that no figure needs. A parser decodes or at least checks
-//! each of them; this view only finds where values end, and leaves decoding, by `jiter`, to the few values
+//! each of them; this view only finds where values end, and leaves decoding to the few values
 //! that are asked for.
 
 use std::borrow::Cow;
@@ -93,8 +93,7 @@ impl<'a> Json<'a> {
             return Some(lossy(inner));
         }
         // Python writes half of a surrogate pair, which is no text; such a string is shown with its escapes.
-        let decoded = Jiter::new(self.0).next_str().map(str::to_owned);
-        Some(decoded.map_or_else(|_| lossy(inner), Cow::Owned))
+        Some(serde_json::from_slice(self.0).map_or_else(|_| lossy(inner), Cow::Owned))
     }
 
     pub fn string(self) -> Option<String> {

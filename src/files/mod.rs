@@ -85,7 +85,7 @@ impl Problem {
 /// The most that is held in memory at once: one JSON document, line or Parquet column.
 pub const LARGEST_PIECE: u64 = 512 << 20;
 
-pub /// Several times what a browser's memory holds.
+/// Several times what a browser's memory holds.
 const MOST_ROWS: u64 = 50_000_000;
 
 /// Refuses a table of this many rows, if they are too many.
@@ -96,6 +96,6 @@ pub fn check_rows(rows: u64) -> Result<()> {
     Err(Damage(format!("It is over the limit of {} million rows. Split it by benchmark.", MOST_ROWS / 1_000_000)))
 }
 
-fn too_large(what: &str) -> Damage {
+pub fn too_large(what: &str) -> Damage {
     Damage(format!("{what} is over the limit of {} MiB.", LARGEST_PIECE >> 20))
 }

@@ -71,6 +71,7 @@ const MOST_RUNS: usize = 2_000;
 pub(super) fn crowds(entries: &mut Vec<Entry>) -> Vec<Exclusion> {
     let counts = entries.iter().counts_by(|entry| entry.run.about.benchmark.clone());
     let crowded = entries.extract_if(.., |entry| counts[&entry.run.about.benchmark] > MOST_RUNS);
-    let reason = format!("Its benchmark is over the limit of {MOST_RUNS} runs. Add fewer, or check what names the runs.");
+    let reason =
+        format!("Its benchmark is over the limit of {MOST_RUNS} runs. Add fewer, or check what names the runs.");
     crowded.map(|entry| Exclusion { entry, cause: Cause::Unusable, reason: reason.clone() }).collect()
 }

@@ -68,7 +68,9 @@ impl Units {
 
     /// A size without a sign: `2 points`.
     pub fn amount(self, value: f64) -> String {
-        let digits = if self.is_percent() && value.abs() >= 0.001 {
+        // A margin that was typed as 1.25 points must not read as 1.3.
+        let is_typed = ((value * 1e4).round() - value * 1e4).abs() < 1e-9;
+        let digits = if self.is_percent() && value.abs() >= 0.001 && !is_typed {
             brief((value.abs() * 1000.0).round() / 10.0)
         } else {
             brief(value.abs() * self.factor)

@@ -10,7 +10,7 @@ use super::{assets, describe};
 use crate::files::Dropped;
 
 /// Chromium blocks the page for a moment as it opens each file, and joins all that are ready into one task.
-pub const OPENED_AT_ONCE: usize = 48;
+const OPENED_AT_ONCE: usize = 32;
 const MANY_SHARDS: usize = 8;
 
 // In web-sys, `getAsFileSystemHandle` is still marked unstable.

@@ -10,6 +10,7 @@ mod input;
 mod message;
 mod navigation;
 mod origin;
+mod pace;
 mod session;
 pub mod ui;
 pub mod worker;

@@ -319,7 +319,7 @@ impl<'a> Filler<'a> {
 fn hash(text: &str) -> u64 {
     match text {
         "" => 0,
-        _ if text.contains('\r') => fingerprint(text.replace("\r\n", "\n").as_bytes()),
+        _ if memchr::memchr(b'\r', text.as_bytes()).is_some() => fingerprint(text.replace("\r\n", "\n").as_bytes()),
         _ => fingerprint(text.as_bytes()),
     }
 }

@@ -1,5 +1,6 @@
 //! The list of items: its order, and any stretch of its rows.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -148,13 +149,14 @@ pub fn excerpts(view: &View, items: &[usize]) -> Vec<String> {
         .enumerate()
         .filter_map(|(position, &item)| first_text(item).map(|(member, row)| (member, (row, position))));
     for (member, places) in wanted.into_group_map() {
+        let positions: HashMap<usize, usize> = places.iter().copied().collect();
         view.study.memo.text.read(
             group.run(member),
             &places.iter().map(|&(row, _)| row).collect_vec(),
             &mut |row, text| {
                 let asked =
                     [text.question, text.prompt].into_iter().find(|asked| !asked.is_empty()).unwrap_or_default();
-                if let Some(&(_, position)) = places.iter().find(|(own, _)| *own == row) {
+                if let Some(&position) = positions.get(&row) {
                     excerpts[position] = asked[..asked.floor_char_boundary(2 * LONGEST_EXCERPT)]
                         .split_whitespace()
                         .join(" ")

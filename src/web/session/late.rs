@@ -10,8 +10,10 @@ use leptos::prelude::set_timeout;
 use web_sys::Blob;
 
 use super::update;
-use crate::web::input::{OPENED_AT_ONCE, Unopened};
+use crate::web::input::Unopened;
 
+/// Each blocks the page until the browser answers, which is slow while it also serves the readers.
+const OPENED_AT_ONCE: usize = 12;
 const PAUSE: Duration = Duration::from_millis(20);
 
 /// Stops once nobody holds the drop.

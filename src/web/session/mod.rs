@@ -19,14 +19,14 @@ use wasm_bindgen_futures::spawn_local;
 pub use self::outlet::Purpose;
 pub use self::shelf::Recent;
 use self::state::Session;
-pub use self::status::{Stage, Status, change};
+pub use self::status::{Status, change};
 use super::assets::{self, WorkerCode};
 use super::browser::Note;
 use super::describe;
 use super::input::Listing;
 use super::message::Request;
 use super::navigation::{self, History};
-use crate::engine::Export;
+use crate::engine::{Export, Phase};
 use crate::export::exhibit::{Exhibit, Notation};
 use crate::report::address::Address;
 use crate::report::table::LongList;
@@ -61,7 +61,7 @@ pub fn add(listing: impl Future<Output = Listing> + 'static) {
     navigation::leave_origin();
     update(|session| {
         // A link that failed is no part of what comes next.
-        if std::mem::take(&mut session.promised) && session.status.stage.get_untracked() == Stage::Failed {
+        if std::mem::take(&mut session.promised) && session.status.stage.get_untracked() == Phase::Failed {
             session.start_over();
         }
     });

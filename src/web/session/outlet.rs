@@ -11,8 +11,7 @@ use web_sys::Blob;
 use super::crew::Asked;
 use super::shelf::{self, Label};
 use super::state::{Session, later};
-use super::status::Stage;
-use crate::engine::Export;
+use crate::engine::{Export, Phase};
 use crate::web::browser::Note;
 use crate::web::message::Request;
 use crate::web::{describe, download, navigation};
@@ -77,8 +76,8 @@ impl Session {
         }
     }
 
-    pub(super) fn keep(&mut self, stage: Stage) {
-        let Some(screen) = self.status.screen.get_untracked().filter(|_| stage == Stage::Complete) else { return };
+    pub(super) fn keep(&mut self, stage: Phase) {
+        let Some(screen) = self.status.screen.get_untracked().filter(|_| stage == Phase::Complete) else { return };
         match std::mem::take(&mut self.keeping) {
             Keeping::WhenComplete => {
                 let label = Label::of(&self.drops, &screen);
@@ -100,7 +99,7 @@ impl Session {
 
     fn keep_if_idle(&mut self) {
         let busy = self.crew.as_ref().is_some_and(|crew| !crew.asked.is_empty());
-        let ready = !busy && self.status.stage.get_untracked() == Stage::Complete;
+        let ready = !busy && self.status.stage.get_untracked() == Phase::Complete;
         match std::mem::take(&mut self.keeping) {
             Keeping::WhenIdle(label) if ready && js_sys::Date::now() - self.active_at_ms >= IDLE_MS => {
                 self.ask_for_file(

@@ -17,17 +17,17 @@ use super::crew::{Asked, Crew, Files, Ticket};
 use super::late::open_late;
 use super::outlet::Keeping;
 use super::remote::News;
-use super::status::{Rows, Stage, Status, change};
+use super::status::{Rows, Status, change};
 use super::update;
 use crate::engine::{Phase, Progress};
 use crate::formats::Urgency;
 use crate::report::address::Address;
 use crate::report::screen::Screen;
 use crate::web::assets::WorkerCode;
-use crate::web::describe;
 use crate::web::input::Listing;
 use crate::web::message::{Reply, Request};
 use crate::web::navigation::{self, History};
+use crate::web::{describe, pace};
 
 /// A provisional screen stands for this many times what it took to make, so that reading keeps most of the machine.
 const REST_FACTOR: f64 = 6.0;
@@ -173,7 +173,7 @@ impl Session {
     pub fn advance(&mut self) {
         let has_figures = self.progress().is_some_and(|now| now.phase == Phase::Provisional);
         let reads_scores = || self.crew.iter().any(|crew| crew.pool.in_hand().contains(&(Urgency::Scores as u8)));
-        let first_screen_is_due = (has_figures || reads_scores()) && self.stage() == Stage::Reading && !self.is_fatal();
+        let first_screen_is_due = (has_figures || reads_scores()) && self.stage() == Phase::Reading && !self.is_fatal();
         if let Some(Err(error)) = self.crew.as_mut().map(|crew| crew.advance(first_screen_is_due)) {
             self.give_up(&describe(&error));
         }
@@ -183,7 +183,7 @@ impl Session {
 
         let stage = self.stage();
         self.keep(stage);
-        if stage == Stage::Empty && self.shown.take().is_some() {
+        if stage == Phase::Empty && self.shown.take().is_some() {
             self.status.screen.set(None);
         }
         let in_sight = self.shown.as_ref().is_none_or(|shown| shown.drawn && shown.ticket.address == self.address);
@@ -199,7 +199,7 @@ impl Session {
     /// Whether the workers are at something that the first screen of the last drop waits for.
     pub fn works_towards_first_screen(&self) -> bool {
         let is_busy = |crew: &Crew| !crew.asked.is_empty() || crew.pool.in_hand().next().is_some();
-        self.stage() == Stage::Reading && self.crew.as_ref().is_some_and(is_busy)
+        self.stage() == Phase::Reading && self.crew.as_ref().is_some_and(is_busy)
     }
 
     fn ticket(&self) -> Ticket {
@@ -216,20 +216,20 @@ impl Session {
     }
 
     /// What the reader can see: the engine's phase counts only when its screen has been drawn.
-    fn stage(&self) -> Stage {
+    fn stage(&self) -> Phase {
         if self.drops.is_empty() && self.expected.is_empty() {
-            return if self.promised { Stage::Failed } else { Stage::Empty };
+            return if self.promised { Phase::Failed } else { Phase::Empty };
         }
         let shown = self.shown.as_ref().filter(|shown| shown.ticket.revision == self.revision);
         match (self.progress().map(|now| &now.phase), shown.map(|shown| (&shown.progress.phase, shown.drawn))) {
-            _ if self.broken => Stage::Failed,
-            (Some(Phase::Empty), _) => Stage::Empty,
-            (Some(Phase::Complete | Phase::Failed), _) if self.is_fatal() => Stage::Failed,
-            (None, _) | (_, None | Some((Phase::Empty | Phase::Reading, _))) => Stage::Reading,
+            _ if self.broken => Phase::Failed,
+            (Some(Phase::Empty), _) => Phase::Empty,
+            (Some(Phase::Complete | Phase::Failed), _) if self.is_fatal() => Phase::Failed,
+            (None, _) | (_, None | Some((Phase::Empty | Phase::Reading, _))) => Phase::Reading,
             (_, Some((_, false))) => self.status.stage.get_untracked(),
-            (_, Some((Phase::Provisional, _))) => Stage::Provisional,
-            (_, Some((Phase::Complete, _))) => Stage::Complete,
-            (_, Some((Phase::Failed, _))) => Stage::Failed,
+            (_, Some((Phase::Provisional, _))) => Phase::Provisional,
+            (_, Some((Phase::Complete, _))) => Phase::Complete,
+            (_, Some((Phase::Failed, _))) => Phase::Failed,
         }
     }
 
@@ -330,8 +330,9 @@ impl Session {
         }
         self.shown = Some(shown);
         self.status.screen.set(Some(Arc::new(screen)));
-        // Leptos draws in microtasks, which all run before a timer does.
-        later(0.0, |session| session.shown.iter_mut().for_each(|shown| shown.drawn = true));
+        pace::start(|| {
+            update(|session| session.shown.iter_mut().for_each(|shown| shown.drawn = true)).unwrap_or_default()
+        });
     }
 
     /// Starts a new engine and replays the drops. At a second death, what the engine was doing is given up.

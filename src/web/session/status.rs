@@ -5,37 +5,10 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use super::shelf::Recent;
-use crate::engine::Shared;
+use crate::engine::{Phase, Shared};
 use crate::report::address::Address;
 use crate::report::screen::Screen;
 use crate::report::table::ListRow;
-
-/// The values of `<body data-state>`.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Stage {
-    #[default]
-    Empty,
-    Reading,
-    Provisional,
-    Complete,
-    Failed,
-}
-
-impl Stage {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Empty => "empty",
-            Self::Reading => "reading",
-            Self::Provisional => "provisional",
-            Self::Complete => "complete",
-            Self::Failed => "failed",
-        }
-    }
-
-    pub fn is_reading(self) -> bool {
-        matches!(self, Self::Reading | Self::Provisional)
-    }
-}
 
 /// A stretch of a long list.
 #[derive(Clone, Default, PartialEq)]
@@ -47,7 +20,8 @@ pub struct Rows {
 
 #[derive(Clone, Copy, Default)]
 pub struct Status {
-    pub stage: RwSignal<Stage>,
+    /// The phase that the reader can see, which lags the engine's.
+    pub stage: RwSignal<Phase>,
     /// Bytes read, and bytes to read.
     pub bytes: RwSignal<(u64, u64)>,
     pub screen: RwSignal<Option<Arc<Screen>>>,

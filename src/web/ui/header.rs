@@ -4,9 +4,9 @@ use leptos::prelude::*;
 
 use super::menu::{entry, menu};
 use super::{intake, share};
-use crate::engine::Export;
+use crate::engine::{Export, Phase};
 use crate::export::evalmetry::Output;
-use crate::web::session::{self, Stage, Status};
+use crate::web::session::{self, Status};
 
 pub fn header(status: Status) -> impl IntoView {
     let summary = move || status.screen.with(|screen| screen.as_ref().map(|screen| screen.summary.clone()));
@@ -16,7 +16,7 @@ pub fn header(status: Status) -> impl IntoView {
             <h1>"abreast"</h1>
             <p class="summary">{summary}</p>
             <Show when=move || has_screen() && status.stage.get().is_reading()>{intake::progress(status)}</Show>
-            <Show when=move || has_screen() || status.stage.get() == Stage::Failed>{actions(status)}</Show>
+            <Show when=move || has_screen() || status.stage.get() == Phase::Failed>{actions(status)}</Show>
         </header>
     }
 }
@@ -41,7 +41,7 @@ fn actions(status: Status) -> AnyView {
         entry("Pairing summary", || session::export(Export::Table(Output::PairingSummary))),
     ];
     let sharing = RwSignal::new(false);
-    let incomplete = move || status.stage.get() != Stage::Complete;
+    let incomplete = move || status.stage.get() != Phase::Complete;
     view! {
         <div class="actions">
             {menu("Add runs", None, add, false.into())}

@@ -32,8 +32,9 @@ use web_sys::{Element, KeyboardEvent};
 use self::reactive::{keyed, part};
 use super::navigation::{self, History};
 use super::origin;
-use super::session::{self, Stage, Status};
+use super::session::{self, Status};
 use crate::chart::names;
+use crate::engine::Phase;
 use crate::report::screen::{Block, Choice, Screen};
 use crate::report::text::Style;
 
@@ -86,7 +87,7 @@ fn report(screen: Memo<Arc<Screen>>, status: Status) -> AnyView {
     // A new tab starts afresh; within one, whatever the reader has opened, sorted or hidden stays.
     let cards = move || {
         open_tab.get();
-        if status.stage.get_untracked() != Stage::Empty {
+        if status.stage.get_untracked() != Phase::Empty {
             window().scroll_to_with_x_and_y(0.0, 0.0);
         }
         block::cards(part(screen, |screen| screen.cards.clone()))
@@ -169,10 +170,10 @@ fn announcement(status: Status) -> String {
         })
     });
     match status.stage.get() {
-        Stage::Empty => String::new(),
-        Stage::Reading => "Reading files.".to_owned(),
-        Stage::Provisional => format!("Provisional: {}", finding.unwrap_or_default()),
-        Stage::Complete | Stage::Failed => finding.unwrap_or_default(),
+        Phase::Empty => String::new(),
+        Phase::Reading => "Reading files.".to_owned(),
+        Phase::Provisional => format!("Provisional: {}", finding.unwrap_or_default()),
+        Phase::Complete | Phase::Failed => finding.unwrap_or_default(),
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use leptos::prelude::*;
 
+use crate::web::pace;
+
 pub trait Data: Clone + PartialEq + Send + Sync + 'static {}
 
 impl<T: Clone + PartialEq + Send + Sync + 'static> Data for T {}
@@ -39,8 +41,10 @@ pub fn keyed<T: Data>(items: Memo<Vec<T>>, kind: fn(&T) -> String, draw: fn(Memo
         |_, _| true,
     );
     let child = move |key: String| {
-        let first = entries.read_untracked().get(&key).cloned()?;
-        Some(draw(lasting(entries, first, move |entries| entries.get(&key).cloned())))
+        pace::in_turn(move || {
+            let (first, key) = (entries.try_read_untracked()?.get(&key).cloned()?, key.clone());
+            Some(draw(lasting(entries, first, move |entries| entries.get(&key).cloned())))
+        })
     };
     view! { <For each=move || keys.get() key=String::clone children=child /> }.into_any()
 }

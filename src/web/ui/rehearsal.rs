@@ -9,8 +9,9 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::HtmlElement;
 
+use crate::engine::Phase;
 use crate::report::screen::Screen;
-use crate::web::session::{Stage, Status};
+use crate::web::session::Status;
 
 /// Effects set off one another, each in a microtask. This many let a chart measure itself and draw.
 const MICROTASKS: usize = 30;
@@ -22,7 +23,7 @@ pub fn when_asked(status: Status) {
 
 /// One card each time, so that no step holds the page up for long.
 fn step(owner: Owner, status: Status, whole: Arc<Screen>, cards: usize) {
-    if status.stage.get_untracked() != Stage::Empty || cards > whole.cards.len() {
+    if status.stage.get_untracked() != Phase::Empty || cards > whole.cards.len() {
         return;
     }
     let screen =

@@ -7,17 +7,17 @@ use web_sys::{FocusEvent, HtmlInputElement, Url};
 
 use super::block::{self, copy_button};
 use super::dialog::dialog;
-use crate::engine::Export;
+use crate::engine::{Export, Phase};
 use crate::web::browser::Note;
 use crate::web::navigation::{self, History};
-use crate::web::session::{self, Stage, Status};
+use crate::web::session::{self, Status};
 
 pub fn share(status: Status, open: RwSignal<bool>) -> AnyView {
     status.shared.set(None);
     Effect::new(|| session::want_link(navigation::address()));
     // A drop changes the report behind the dialog, and so outdates the link.
     Effect::new(move || {
-        if status.stage.get() != Stage::Complete {
+        if status.stage.get() != Phase::Complete {
             open.set(false);
         }
     });

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use leptos::prelude::*;
 
-use super::reactive::part;
+use super::reactive::{keyed, part};
 use super::text::text;
 use super::{downloads, mark};
 use crate::export::exhibit::Exhibit;
@@ -15,6 +15,8 @@ use crate::web::session::{self, Purpose};
 
 /// More rows than this come on request, so that no table stalls the page.
 const ROWS_AT_A_TIME: usize = 100;
+/// Rows are drawn in bands, between which the page can answer.
+const CELLS_IN_A_BAND: usize = 80;
 /// An abridged table starts with this many rows, unless it has hardly more.
 const ROWS_ABRIDGED: usize = 10;
 /// A title of up to this many characters stays on one line.
@@ -44,11 +46,13 @@ pub fn table(table: Memo<Table>) -> AnyView {
         let title = |(index, column)| title(index, column, sortable.get().then_some(order));
         columns.get().into_iter().enumerate().map(title).collect_view()
     };
-    let rows = move || {
-        let table = table.read();
-        let rows = sorted(&table.rows, order.get().filter(|_| sortable.get()));
-        rows.into_iter().take(limit.get()).map(|cells| row(cells, &table.columns)).collect_view()
-    };
+    let bands = part(table, move |table| {
+        let mut rows = sorted(&table.rows, order.get().filter(|_| sortable.get()));
+        rows.truncate(limit.get());
+        let band = |rows: &[&Vec<Cell>]| (table.columns.clone(), rows.iter().copied().cloned().collect());
+        rows.chunks(CELLS_IN_A_BAND.div_ceil(table.columns.len().max(1))).map(band).collect()
+    });
+    let rows = keyed(bands, |_| String::new(), band);
     let left_out = move || table.read().rows.len().saturating_sub(limit.get());
     let name = move || table.read().name.clone();
     let grid = move || table.read().grid;
@@ -99,6 +103,10 @@ fn title(index: usize, column: Column, order: Option<RwSignal<Option<Order>>>) -
         </th>
     }
     .into_any()
+}
+
+fn band(band: Memo<(Vec<Column>, Vec<Vec<Cell>>)>) -> AnyView {
+    (move || band.with(|(columns, rows)| rows.iter().map(|cells| row(cells, columns)).collect_view())).into_any()
 }
 
 fn row(cells: &[Cell], columns: &[Column]) -> AnyView {
