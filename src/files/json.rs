@@ -1,8 +1,7 @@
 //! A lazy view of JSON text, including Python's bare `NaN` and `Infinity`.
 //!
 //! Nearly all bytes of an evaluation record are prompts that no figure needs. A parser decodes or at least checks
-//! each of them; this view only finds where values end, and leaves decoding to the few values
-//! that are asked for.
+//! each of them; this view only finds where values end, and decodes the few that are asked for.
 
 use std::borrow::Cow;
 

@@ -85,7 +85,9 @@ fn slices(name: &str, labels: &Labels, items: usize) -> Option<Labels> {
         return quantiles(&(0..items).map(|item| labels.code(item).map(|code| numbers[code])).collect_vec(), "")
             .filter(|_| !is_id);
     }
-    let is_category = name == SUBTASK || (distinct <= MOST_SLICES && distinct * 2 <= items.max(4));
+    // Of a field of questions, only the few short ones are kept as labels, and no two are alike.
+    let is_text = distinct > 2 && distinct == (0..items).filter_map(|item| labels.code(item)).count();
+    let is_category = name == SUBTASK || (!is_text && distinct <= MOST_SLICES && distinct * 2 <= items.max(4));
     let sorted = labels.names().sorted_by(|a, b| natural_order(a, b));
     is_category.then(|| complete(sorted, (0..items).map(|item| labels.get(item)))).flatten()
 }

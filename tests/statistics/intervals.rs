@@ -1,12 +1,11 @@
 use abreast::stats::classic::percentile;
-use abreast::stats::interval::{
-    Estimate, Method, Resampling, Sample, Unit, band, closed_form_difference, difference, difference_p, score,
-};
+use abreast::stats::interval::{Estimate, Method, Resampling, Sample, Unit, band, closed_form_difference};
 use abreast::stats::multiplicity::rank_intervals;
 use abreast::stats::planning::{detectable_gap, units_needed, units_to_rule_out, variance_split};
 
 use crate::scenarios::{DIFFERENCES, Dice};
 use crate::{assert_ends, assert_near, items};
+use crate::{difference, difference_p, score};
 
 const FEW: Resampling = Resampling { seed: 7, resamples: 399 };
 

@@ -7,7 +7,19 @@ mod scenarios;
 mod simulation;
 mod vectors;
 
-use abreast::stats::interval::Unit;
+use abreast::stats::interval::{Estimate, Resampling, Sample, Unit};
+
+fn difference(units: &[Unit], range: Option<f64>, resampling: Resampling) -> Option<Estimate> {
+    Sample::new(units).difference(range, resampling)
+}
+
+fn difference_p(units: &[Unit], range: Option<f64>, resampling: Resampling) -> Option<f64> {
+    Sample::new(units).difference_p(range, resampling)
+}
+
+fn score(units: &[Unit], range: Option<(f64, f64)>, resampling: Resampling) -> Option<Estimate> {
+    Sample::new(units).score(range, resampling)
+}
 
 fn items(values: impl IntoIterator<Item = f64>) -> Vec<Unit> {
     values.into_iter().map(|sum| Unit { sum, weight: 1.0 }).collect()

@@ -2,11 +2,12 @@
 
 use abreast::analysis::cost::ratio_interval;
 use abreast::stats::calibration::ece_uncertainty;
-use abreast::stats::interval::{Resampling, Sample, Unit, difference, difference_p, score};
+use abreast::stats::interval::{Resampling, Sample, Unit};
 use abreast::stats::multiplicity::holm;
 
 use crate::items;
 use crate::scenarios::{DIFFERENCES, Dice, SCORES, Scenario, expit};
+use crate::{difference, difference_p, score};
 
 struct Plan {
     sizes: &'static [usize],

@@ -61,24 +61,9 @@ pub struct Estimate {
     pub method: Method,
 }
 
-/// The mean of paired differences. `range` is the width of the metric's range, `None` if it is unbounded.
-pub fn difference(units: &[Unit], range: Option<f64>, resampling: Resampling) -> Option<Estimate> {
-    Sample::new(units).difference(range, resampling)
-}
-
-/// The p-value of [`difference`], without the work for its interval.
-pub fn difference_p(units: &[Unit], range: Option<f64>, resampling: Resampling) -> Option<f64> {
-    Sample::new(units).difference_p(range, resampling)
-}
-
-/// [`difference`] by the t interval on the padded units, which draws nothing.
+/// [`Sample::difference`] by the t interval on the padded units, which draws nothing.
 pub fn closed_form_difference(units: &[Unit], range: Option<f64>) -> Option<Estimate> {
     Sample::new(units).closed_form_difference(range)
-}
-
-/// The mean of one run. `range` holds the metric's two ends.
-pub fn score(units: &[Unit], range: Option<(f64, f64)>, resampling: Resampling) -> Option<Estimate> {
-    Sample::new(units).score(range, resampling)
 }
 
 /// The closed form for the mean of `count` values whose smallest and largest are `extremes`.
@@ -97,6 +82,7 @@ pub fn band(
 }
 
 impl Sample {
+    /// The mean of paired differences. `range` is the width of the metric's range, `None` if it is unbounded.
     pub fn difference(&self, range: Option<f64>, resampling: Resampling) -> Option<Estimate> {
         self.difference_by(range, |padded| padded.resampled(resampling))
     }
@@ -105,12 +91,14 @@ impl Sample {
         self.difference_by(range, |padded| padded)
     }
 
+    /// The p-value of [`Sample::difference`], without the work for its interval.
     pub fn difference_p(&self, range: Option<f64>, resampling: Resampling) -> Option<f64> {
         let padded = self.oriented().0.padded_difference(range)?;
         // So far out no replicate reaches 0, and the closed form's p is the one that would be taken.
         Some(Some(padded.p_value()).filter(|&p| p < 1e-9).unwrap_or_else(|| padded.resampled(resampling).p_value()))
     }
 
+    /// The mean of one run. `range` holds the metric's two ends.
     pub fn score(&self, range: Option<(f64, f64)>, resampling: Resampling) -> Option<Estimate> {
         let bare = self.bare_estimate()?;
         let Some(ends) = Ends::of_score(bare.value, self.extremes(), range).filter(|_| self.has_spread()) else {

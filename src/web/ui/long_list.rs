@@ -13,6 +13,7 @@ use super::text::{self, text};
 use super::{downloads, mark};
 use crate::report::table::{Cell, Column, ColumnKind, ListRow, LongList};
 use crate::web::navigation::{self, History};
+use crate::web::pace;
 use crate::web::session::{self, Status};
 
 const BODY_HEIGHT: f64 = 416.0;
@@ -136,7 +137,7 @@ pub fn long_list(list: Memo<LongList>) -> AnyView {
             <div class="row titles" role="row" aria-rowindex="1">{move || columns.get().into_iter().map(title).collect_view()}</div>
             <div class="rows" role="rowgroup" style:height=move || pixels(extent.get().height())>
                 <div style:top=move || pixels(extent.get().top_of(drawn.get().start, scrolled.get()))>
-                    <For each=move || drawn.get() key=|index| *index children=row />
+                    <For each=move || drawn.get() key=|index| *index children=move |index| pace::in_turn(move || Some(row(index).into_any())) />
                 </div>
             </div>
         </div>
