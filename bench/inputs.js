@@ -10,7 +10,7 @@ const { BENCH_DATA = tmpdir(), BENCH_TOOLS = "", BENCH_PROMPTFOO = "", BENCH_NOD
 export const [python, evalmetry, inspect] = ["python", "evalmetry", "inspect"].map((name) => join(BENCH_TOOLS, name));
 
 /**
- * The path of an input, which is made once for each name and seed.
+ * The path of an input, which is made once for each name and seed, and is then in the system's file cache.
  * @param {string} name
  * @param {(path: string) => void} make
  */
@@ -22,6 +22,8 @@ export function input(name, make) {
     renameSync(unfinished, path);
     rmdirSync(dirname(unfinished));
   }
+  // Whatever reads it first must not be the one to wait for the disk.
+  execFileSync("find", [path, "-type", "f", "-exec", "cat", "{}", "+"], { stdio: "ignore" });
   return path;
 }
 

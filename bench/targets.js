@@ -38,9 +38,10 @@ export const TARGETS = {
     row("Large set, peak memory above an empty tab", page.memory, ["evalmetry report", reference.memory], megabytes);
     row("Large set, longest task on the page's thread (0 is under 50 ms)", page.longestTask);
     const bare = await typical(() => inBrowser(async (tab) => ({ seconds: await timeBareReading(tab, runs) })));
-    row("Large set, drop to complete report", page.complete, ["only opening and reading the files", bare.seconds]);
-    const scan = await typical(() => JSON.parse(execFileSync(python, ["bench/duckdb_curves.py", runs], { encoding: "utf8" })), 5);
-    row("Large set, abreast report", (await onCommandLine(runs, 5)).seconds, ["DuckDB's scan", scan.total]);
+    row("Large set, against the floor", page.complete, ["only opening and reading the files", bare.seconds]);
+    const scan = () => JSON.parse(execFileSync(python, ["bench/duckdb_curves.py", runs], { encoding: "utf8" })).total;
+    const turns = await typical(async () => ({ ours: (await onCommandLine(runs, 1)).seconds, theirs: scan() }), 9);
+    row("Large set, abreast report", turns.ours, ["DuckDB's scan", turns.theirs]);
   },
   async zip() {
     const archive = input("large.zip", (path) => execFileSync("zip", ["-qr", path, "."], { cwd: evalmetryRuns(4) }));

@@ -46,8 +46,10 @@ impl File {
 
     /// In any letter case. Extensions are given in lower case, without the first dot.
     pub fn has_extension(&self, extensions: &[&str]) -> bool {
-        let name = self.name().to_ascii_lowercase();
-        extensions.iter().any(|extension| name.strip_suffix(extension).is_some_and(|stem| stem.ends_with('.')))
+        extensions.iter().any(|extension| {
+            let (stem, end) = self.path.as_bytes().split_at(self.path.len().saturating_sub(extension.len()));
+            stem.ends_with(b".") && end.eq_ignore_ascii_case(extension.as_bytes())
+        })
     }
 }
 

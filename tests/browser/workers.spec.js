@@ -14,8 +14,8 @@ async function meddle(page, { name, action, times = Infinity }) {
       window.meddled = 0;
       window.stopMeddling = () => (Worker.prototype.postMessage = post);
       Worker.prototype.postMessage = function (message, transfer) {
-        // The first request of all goes to the engine.
-        if (Array.isArray(message)) window.engine ??= this;
+        // The first request with a file goes to the engine.
+        if (Array.isArray(message) && message.length > 1) window.engine ??= this;
         const hit = Array.isArray(message) && this !== window.engine && message.some((part) => part.name === plan.name);
         if (!hit || window.meddled >= plan.times) return post.call(this, message, transfer);
         window.meddled++;

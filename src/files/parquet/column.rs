@@ -246,8 +246,8 @@ impl Column {
         let value = |words: &[[u8; N]], index: usize| words.get(index).map_or(f32::NAN, |&word| read(word));
         let dictionary = self.dictionary.words();
         for piece in &self.pieces {
-            let (own, later) =
-                rows.split_at(rows.iter().position(|&row| row as usize >= piece.end).unwrap_or(rows.len()));
+            let at_most = &rows[..rows.len().min(piece.end - piece.start)];
+            let (own, later) = rows.split_at(at_most.partition_point(|&row| (row as usize) < piece.end));
             rows = later;
             let (values, offsets) = (&self.pages[piece.page], own.iter().map(|&row| row as usize - piece.start));
             match piece.content {

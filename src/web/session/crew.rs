@@ -30,7 +30,6 @@ pub fn open_files(drops: &[Files]) -> impl Iterator<Item = (&String, &Blob)> {
 #[derive(PartialEq)]
 pub enum Asked {
     Add,
-    Rehearse,
     Finish,
     Cancel,
     Screen(Ticket),

@@ -16,7 +16,7 @@ use wasm_bindgen_futures::spawn_local;
 use super::crew::{Asked, Crew, Files, Ticket};
 use super::late::open_late;
 use super::outlet::Keeping;
-use super::remote::News;
+use super::remote::{News, Remote};
 use super::status::{Rows, Status, change};
 use super::update;
 use crate::engine::{Phase, Progress};
@@ -39,6 +39,8 @@ pub struct Session {
     pub status: Status,
     code: Option<WorkerCode>,
     pub crew: Option<Crew>,
+    /// Rehearses until the first drop. Workers share their compiled code, so the crew gains and never waits.
+    understudy: Option<Remote>,
     /// No worker can be started, and a notice says why.
     broken: bool,
     /// Kept to be replayed to a new engine.
@@ -80,6 +82,7 @@ impl Session {
             status,
             code: None,
             crew: None,
+            understudy: None,
             broken: false,
             drops: Vec::new(),
             whole: true,
@@ -107,12 +110,21 @@ impl Session {
             Err(error) => self.give_up(&describe(&error)),
         }
         self.replace_crew();
-        if let Some(crew) = self.crew.as_mut().filter(|_| self.drops.is_empty() && self.expected.is_empty()) {
-            crew.ask(Asked::Rehearse, &Request::Rehearse, Vec::new());
+        if let Some(code) = self.code.as_ref().filter(|_| self.stage() == Phase::Empty) {
+            let hear = |news| update(|session| session.hear_understudy(news)).unwrap_or_default();
+            self.understudy = Remote::start(code, hear).ok().inspect(|remote| remote.send(&Request::Rehearse, []));
+        }
+    }
+
+    fn hear_understudy(&mut self, news: News) {
+        self.understudy = None;
+        if let News::Reply(Reply::Screen(screen, _), _) = news {
+            self.status.rehearsal.set(Some(Arc::new(screen)));
         }
     }
 
     pub fn expect_drop(&mut self, listing: AbortHandle) -> u64 {
+        self.understudy = None;
         self.revision += 1;
         self.expected.insert(self.revision, listing);
         self.revision
@@ -297,7 +309,6 @@ impl Session {
                     self.show(screen, Shown { ticket, progress, drawn: false });
                 }
             }
-            (Reply::Screen(screen, _), Some(Asked::Rehearse)) => self.status.rehearsal.set(Some(Arc::new(screen))),
             (Reply::Rows(rows), Some(Asked::Rows { identity, start })) => {
                 self.status.rows.set(Rows { identity, start, rows });
             }
