@@ -16,10 +16,12 @@ test("the example is fetched only on a click, and nothing else is fetched while 
   expect(runNames(await pageReport(page))).toEqual([...runNames(commandLineReport(models)), "scripted-baseline", "scripted-candidate"]);
 });
 
-test("the landing screen takes under 500 KB, gzipped", async ({ page }) => {
+test("the landing screen takes under 500 KB gzipped, and all code under 3.25 MB", async ({ page }) => {
   const gzipped = (path) => gzipSync(readFileSync(join(site, path))).length;
-  const code = await page.locator('meta[name="asset:page.wasm"]').getAttribute("content");
-  expect(gzipped("index.html") + gzipped(code)).toBeLessThan(500_000);
+  const asset = async (name) => gzipped(await page.locator(`meta[name="asset:${name}"]`).getAttribute("content"));
+  const landing = gzipped("index.html") + (await asset("page.wasm"));
+  expect(landing).toBeLessThan(500_000);
+  expect(landing + (await asset("worker.js")) + (await asset("worker.wasm")) + gzipped("service-worker.js")).toBeLessThan(3_250_000);
 });
 
 test("the single file works alone, from disk, with the network off", async ({ page, context, requests }) => {
