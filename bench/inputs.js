@@ -22,8 +22,8 @@ export function input(name, make) {
     renameSync(unfinished, path);
     rmdirSync(dirname(unfinished));
   }
-  // Whatever reads it first must not be the one to wait for the disk.
-  execFileSync("find", [path, "-type", "f", "-exec", "cat", "{}", "+"], { stdio: "ignore" });
+  // Whatever reads it first must not be the one to wait for the disk. Linux soon evicts what was read only once.
+  for (let pass = 0; pass < 2; pass++) execFileSync("find", [path, "-type", "f", "-exec", "cat", "{}", "+"], { stdio: "ignore" });
   return path;
 }
 

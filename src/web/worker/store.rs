@@ -87,12 +87,8 @@ impl Store for BlobStore {
             return Ok(());
         }
         let followed = last_read.take().filter(|last| last.leads_to(blob, offset));
-        let ahead = followed
-            .as_ref()
-            .map_or(0, |last| 2 * u64::from(last.bytes.length()))
-            .clamp(SMALLEST_READ, LONGEST_READ_AHEAD);
-        // The collector would let hundreds of megabytes of these pile up.
-        drop(followed.map(|last| last.bytes.buffer().transfer_with_length(0)));
+        let ahead =
+            followed.map_or(0, |last| 2 * u64::from(last.bytes.length())).clamp(SMALLEST_READ, LONGEST_READ_AHEAD);
         let fetched = self.fetch(blob, offset, ahead.max(into.len() as u64)).map_err(|error| {
             let cause = crate::web::describe(&error);
             io::Error::other(format!("the browser cannot read it; if it has moved or changed, add it again ({cause})"))
