@@ -33,9 +33,9 @@ def csv(out: Path, runs: int, items: int, rng: np.random.Generator) -> None:
 
 
 def continuous(out: Path, runs: int, items: int, rng: np.random.Generator) -> None:
-    """A CSV whose scores all differ."""
+    """A CSV whose scores all differ. The runs' means are spread evenly over ten points."""
     names, keys, subjects, _ = long_table(runs, items, rng)
-    scores = rng.beta(4, 2, runs * items).round(6)
+    scores = (0.9 * rng.beta(4, 2, runs * items) + np.linspace(0, 0.1, runs).repeat(items)).round(6)
     with open(out / "scores.csv", "w", encoding="utf-8") as file:
         file.write(",".join(COLUMNS) + "\n")
         file.writelines("{},{},{},{}\n".format(*row) for row in zip(names, keys, subjects, scores))

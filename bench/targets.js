@@ -54,7 +54,10 @@ export const TARGETS = {
     const two = "Two runs of 14,042 items: three intervals and their screen";
     row(`${two}, binary`, await timeIntervals(otherRuns("table", 2, 14_042)), ["one scipy interval", binary]);
     row(`${two}, continuous`, await timeIntervals(otherRuns("table-continuous", 2, 14_042)), ["one scipy interval", continuous]);
-    row("100 runs of 14,042 items: all pairs and ranks", await timeIntervals(otherRuns("table", 100, 14_042)), ["one scipy interval", binary]);
+    const ranks = "all pairs and ranks";
+    row(`100 runs of 14,042 binary scores: ${ranks}`, await timeIntervals(otherRuns("table", 100, 14_042)), ["one scipy interval", binary]);
+    row(`100 runs of 14,042 continuous scores: ${ranks}`, await timeIntervals(otherRuns("table-continuous", 100, 14_042)), ["one scipy interval", continuous]);
+    row(`100 runs of 500 continuous scores, which are resampled: ${ranks}`, await timeIntervals(otherRuns("table-continuous", 100, 500)));
     const steps = { "a new baseline": "baseline=model-1", "a new filter": "baseline=model-1&filter.tag.answer=2" };
     const times = await typical(() =>
       inBrowser(async (page) => {

@@ -1,6 +1,8 @@
 //! abreast compares LLM evaluation runs. Data flows down this list: a module uses only those above it.
 //! `docs/architecture.md` is the map.
 
+pub mod order;
+
 pub mod stats;
 
 pub mod files;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::comparison::{Contrast, Duel, Effort, Finding, Paired, Verdict, judge};
+use super::comparison::{Contrast, Duel, Effort, FEWEST_UNITS, Finding, Paired, Verdict, judge};
 use super::{Study, Treatment};
 use crate::stats::interval::{Sample, Unit};
 
@@ -16,15 +16,36 @@ pub struct AllPairs {
 pub fn all_pairs(study: &Study) -> Rc<AllPairs> {
     study.once((), || {
         let bits = study.members().map(|member| Bits::of(study, member)).collect_vec();
-        let contrast = |baseline: usize, candidate: usize| match (&bits[baseline], &bits[candidate]) {
+        let contrast = |(baseline, candidate): (usize, usize), enough: f64| match (&bits[baseline], &bits[candidate]) {
             (Some(before), Some(after)) => counted(study, before, after),
-            _ => Duel { study, baseline, candidate }.contrast(&study.items, Effort::TestOnly),
+            _ => Duel { study, baseline, candidate }.contrast(&study.items, Effort::Test { enough }),
         };
         let duels = study.members().flat_map(|candidate| (0..candidate).map(move |baseline| (baseline, candidate)));
-        let contrasts = duels.map(|(baseline, candidate)| contrast(baseline, candidate)).collect_vec();
+        let contrasts = as_exact_as_matters(&duels.collect_vec(), &contrast);
         let findings = judge(study, &contrasts.iter().collect_vec());
         AllPairs { pairs: contrasts.iter().map(|contrast| contrast.shown.difference).zip(findings).collect() }
     })
+}
+
+/// Holm's adjustment turns k p-values of 1/k or more into 1, whatever they are. In a large family most pairs can
+/// therefore stop drawing early, and every adjusted p is still the one that all the draws would give.
+fn as_exact_as_matters(duels: &[(usize, usize)], contrast: &dyn Fn((usize, usize), f64) -> Contrast) -> Vec<Contrast> {
+    let mut enough = 4.0 / duels.len() as f64;
+    let mut contrasts = duels.iter().map(|&duel| contrast(duel, enough)).collect_vec();
+    loop {
+        let is_rough = |paired: &Paired| paired.units >= FEWEST_UNITS && paired.p_value.is_some_and(|p| p >= enough);
+        let rough =
+            |contrast: &Contrast| [&contrast.shown, contrast.other.as_ref().unwrap_or(&contrast.shown)].map(is_rough);
+        let counts = [0, 1].map(|side| contrasts.iter().filter(|contrast| rough(contrast)[side]).count());
+        let Some(fewest) = counts.into_iter().filter(|&count| count > 0 && count as f64 * enough < 1.0).min() else {
+            return contrasts;
+        };
+        let finer = 2.0 / fewest as f64;
+        for (known, &duel) in contrasts.iter_mut().zip(duels).filter(|(known, _)| rough(known).contains(&true)) {
+            *known = contrast(duel, finer);
+        }
+        enough = finer;
+    }
 }
 
 impl AllPairs {
@@ -99,7 +120,7 @@ fn counted(study: &Study, before: &Bits, after: &Bits) -> Contrast {
             items: items as usize,
             units: items as usize,
             difference: (items > 0).then(|| (up as f64 - down as f64) / items as f64),
-            p_value: sample.difference_p(study.yardstick.width(), study.choices.resampling),
+            p_value: sample.difference_p(study.yardstick.width(), study.choices.resampling, 1.0),
             ..Paired::default()
         }
     })

@@ -48,7 +48,7 @@ impl Channel {
     fn confidence(self, run: &Run, row: usize) -> Option<f64> {
         let measure = |name| run.rows.measure(name, row);
         let confidence = match self {
-            Self::Choices => probabilities(run.rows.choices(row))?.into_iter().reduce(f64::max),
+            Self::Choices => Some(1.0 / odds(run.rows.choices(row))?.sum::<f64>()),
             // A producer's own figure stands, also where it has none.
             Self::Logprob if run.rows.measures.contains_key(recorded::PROBABILITY) => measure(recorded::PROBABILITY),
             Self::Logprob => measure(measure::TOKEN_LOGPROB).map(|mean| libm::exp(mean.min(0.0))),
@@ -92,10 +92,15 @@ impl Channel {
     }
 }
 
+/// Each choice's likelihood over that of the likeliest.
+fn odds(log_likelihoods: &[f64]) -> Option<impl Iterator<Item = f64>> {
+    let best = log_likelihoods[likeliest(log_likelihoods)?];
+    Some(log_likelihoods.iter().map(move |value| libm::exp(value - best)))
+}
+
 /// The softmax of log-likelihoods: probabilities relative to the listed choices.
 pub fn probabilities(log_likelihoods: &[f64]) -> Option<Vec<f64>> {
-    let best = log_likelihoods[likeliest(log_likelihoods)?];
-    let mut weights: Vec<f64> = log_likelihoods.iter().map(|value| libm::exp(value - best)).collect();
+    let mut weights: Vec<f64> = odds(log_likelihoods)?.collect();
     let total: f64 = weights.iter().sum();
     weights.iter_mut().for_each(|weight| *weight /= total);
     Some(weights)

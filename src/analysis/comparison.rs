@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::all_pairs::all_pairs;
 use super::cast::{Basis, Cast};
 use super::{ItemScore, Study, Treatment};
-use crate::stats::interval::Estimate;
+use crate::stats::interval::{Estimate, Sample, Unit, p_of_varied};
 use crate::stats::multiplicity::holm;
 
 /// Fewer units than this get no verdict.
@@ -44,9 +44,11 @@ pub struct Pair {
 
 impl Pair {
     /// Means of equal trials can differ in their last digit, which is no difference.
+    #[inline]
     pub fn difference(self) -> f64 {
         let difference = self.candidate - self.baseline;
-        if difference.abs() <= 1e-13 * self.baseline.abs().max(self.candidate.abs()) { 0.0 } else { difference }
+        let is_within_rounding = |score: f64| difference.abs() <= 1e-13 * score.abs();
+        if is_within_rounding(self.baseline) | is_within_rounding(self.candidate) { 0.0 } else { difference }
     }
 }
 
@@ -101,10 +103,14 @@ impl Contrast {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
     Interval,
-    TestOnly,
+    /// Only the sizes, the difference and the p-value, which need not be exact from `enough` up.
+    Test {
+        enough: f64,
+    },
 }
 
 impl<'a> Duel<'a> {
+    #[inline]
     pub fn pair(self, item: usize, treatment: Treatment) -> Option<Pair> {
         let [baseline, candidate] = [self.baseline, self.candidate].map(|member| self.study.score(member, item));
         let yardstick = &self.study.yardstick;
@@ -146,8 +152,39 @@ impl<'a> Duel<'a> {
         both.filter(|_| self.study.group.translations.is_none())
     }
 
+    /// Only the sizes, the difference and the test, of items that are units of equal weight.
+    fn tested(self, items: &[u32], treatment: Treatment, enough: f64) -> Paired {
+        let (range, resampling) = (self.study.yardstick.width(), self.study.choices.resampling);
+        let differences = match self.whole_runs() {
+            Some((before, after)) => {
+                let difference = |&item: &u32| {
+                    let (item, value) =
+                        (item as usize, |scores: &[ItemScore]| scores[item as usize].value().unwrap_or(f64::NAN));
+                    Pair { item, baseline: value(before), candidate: value(after) }.difference()
+                };
+                items.iter().map(difference).collect_vec()
+            }
+            None => self.pairs(items, treatment).map(Pair::difference).collect_vec(),
+        };
+        let resampled = || {
+            let units = differences.iter().map(|&sum| Unit { sum, weight: 1.0 }).collect_vec();
+            Sample::new(&units).difference_p(range, resampling, enough)
+        };
+        let count = differences.len();
+        Paired {
+            items: count,
+            units: count,
+            difference: (count > 0).then(|| differences.iter().sum::<f64>() / count as f64),
+            p_value: p_of_varied(&differences, range).or_else(resampled),
+            ..Paired::default()
+        }
+    }
+
     fn paired(self, items: &[u32], treatment: Treatment, effort: Effort) -> Paired {
         let study = self.study;
+        if let (Effort::Test { enough }, None, None) = (effort, &study.weights, &study.clusters) {
+            return self.tested(items, treatment, enough);
+        }
         let mut paired = Paired::default();
         let (mut sums, mut weight) = ((0.0, 0.0), 0.0);
         let units = study.units(self.pairs(items, treatment).map(|pair| {
@@ -165,10 +202,12 @@ impl<'a> Duel<'a> {
             paired.means = Some((sums.0 / weight, sums.1 / weight));
             paired.difference = Some(units.iter().map(|unit| unit.sum).sum::<f64>() / weight);
             let (sample, range, resampling) = (study.sample(&units), study.yardstick.width(), study.choices.resampling);
-            paired.estimate =
-                (effort == Effort::Interval).then(|| study.memo.difference(&sample, range, resampling)).flatten();
-            paired.p_value =
-                paired.estimate.map_or_else(|| sample.difference_p(range, resampling), |estimate| estimate.p_value);
+            if let Effort::Test { enough } = effort {
+                paired.p_value = sample.difference_p(range, resampling, enough);
+            } else {
+                paired.estimate = study.memo.difference(&sample, range, resampling);
+                paired.p_value = paired.estimate.and_then(|estimate| estimate.p_value);
+            }
         }
         paired
     }

@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
+use wide::f64x2;
 
 use super::comparison::Duel;
 use super::examples::verdict;
 use super::{Study, steps};
 use crate::files::Result;
+use crate::order::InOrder;
 use crate::run::carried::{CurveSummary, PointSummary};
 use crate::run::layers::{Layers, Signal, SignalSums, Sums};
 use crate::stats::interval::{Unit, band, closed_form_difference};
@@ -203,31 +205,51 @@ fn scale(layers: &Layers, sums: &SignalSums) -> (String, Option<u64>) {
 /// Sums over items of each item's total `s` and weight `m`, from which a ratio and its spread follow.
 #[derive(Clone, Copy)]
 struct Moments {
-    items: usize,
-    rows: u64,
-    s: f64,
-    m: f64,
-    ss: f64,
+    /// Σ1 and Σcount, which are whole.
+    items_and_rows: f64x2,
+    /// Σs and Σm.
+    totals: f64x2,
+    /// Σs² and Σm².
+    squares: f64x2,
     sm: f64,
-    mm: f64,
-    extremes: (f64, f64),
+    /// The smallest mean, negated, and the largest.
+    reach: f64x2,
+}
+
+impl Moments {
+    #[inline(always)]
+    fn add(&mut self, sum: f64, count: u32, averaging: Averaging) {
+        let (rows, mean) = (f64::from(count), sum / f64::from(count));
+        let [s, m] = if averaging == Averaging::AllRows { [sum, rows] } else { [mean, 1.0] };
+        let item = f64x2::from_array([s, m]);
+        self.items_and_rows += f64x2::from_array([1.0, rows]);
+        self.totals += item;
+        self.squares += item * item;
+        self.sm += s * m;
+        self.reach = self.reach.fast_max(f64x2::from_array([-mean, mean]));
+    }
 }
 
 fn curve(layers: &Layers, sums: &SignalSums, sides: &[&Sums], places: &[usize], averaging: Averaging) -> Curve {
-    let width = sums.gold.width();
+    let (width, zeros) = (sums.gold.width(), f64x2::ZERO);
     let empty = Moments {
-        items: 0,
-        rows: 0,
-        s: 0.0,
-        m: 0.0,
-        ss: 0.0,
+        items_and_rows: zeros,
+        totals: zeros,
+        squares: zeros,
         sm: 0.0,
-        mm: 0.0,
-        extremes: (f64::INFINITY, f64::NEG_INFINITY),
+        reach: f64x2::splat(f64::NEG_INFINITY),
     };
     let mut moments = vec![empty; width];
     let (mut cells, mut counts) = (vec![(0.0, 0); width], vec![0; width]);
     for &place in places {
+        if let [side] = sides
+            && let Some(count @ 1..) = side.even_count(place)
+        {
+            for (all, &sum) in moments.iter_mut().zip(side.sums(place)) {
+                all.add(sum.into(), count, averaging);
+            }
+            continue;
+        }
         cells.fill((0.0, 0));
         for side in sides {
             if side.counts_into(place, &mut counts) {
@@ -237,48 +259,36 @@ fn curve(layers: &Layers, sums: &SignalSums, sides: &[&Sums], places: &[usize], 
             }
         }
         for (all, &(sum, count)) in moments.iter_mut().zip(&cells).filter(|(_, cell)| cell.1 > 0) {
-            let mean = sum / f64::from(count);
-            let (s, m) = if averaging == Averaging::AllRows { (sum, f64::from(count)) } else { (mean, 1.0) };
-            let (low, high) = all.extremes;
-            let extremes = (if mean < low { mean } else { low }, if mean > high { mean } else { high });
-            *all = Moments {
-                items: all.items + 1,
-                rows: all.rows + u64::from(count),
-                s: all.s + s,
-                m: all.m + m,
-                ss: all.ss + s * s,
-                sm: all.sm + s * m,
-                mm: all.mm + m * m,
-                extremes,
-            };
+            all.add(sum, count, averaging);
         }
     }
     let signal = sums.signal;
     let point = |(index, all): (usize, &Moments)| {
-        let (value, mean_weight) = (all.s / all.m, all.m / all.items as f64);
-        let squares = (all.ss - 2.0 * value * all.sm + value * value * all.mm).max(0.0) / (mean_weight * mean_weight);
-        let band = band(all.items, value, squares, all.extremes, signal.range());
-        CurvePoint {
+        let [[items, rows], [s, m], [ss, mm], [down, up]] =
+            [all.items_and_rows, all.totals, all.squares, all.reach].map(f64x2::to_array);
+        let (value, mean_weight) = (s / m, m / items);
+        let squares = (ss - 2.0 * value * all.sm + value * value * mm).max(0.0) / (mean_weight * mean_weight);
+        (items > 0.0).then(|| CurvePoint {
             index,
             depth: signal.relative_depth(index, layers.blocks),
             value,
-            band,
-            items: all.items,
-            rows: all.rows,
-        }
+            band: band(items as usize, value, squares, (-down, up), signal.range()),
+            items: items as usize,
+            rows: rows as u64,
+        })
     };
     Curve {
         signal,
         averaging,
         scale: scale(layers, sums),
-        points: moments.iter().enumerate().filter(|(_, all)| all.items > 0).map(point).collect(),
+        points: moments.iter().enumerate().filter_map(point).collect(),
     }
 }
 
 /// What keeps some of a group's curves apart.
 pub fn cautions(study: &Study) -> Vec<String> {
     let layers = || study.members().filter_map(|member| study.group.run(member).layers.as_ref());
-    let vocabularies = layers().filter_map(|layers| layers.vocabulary).sorted().dedup().collect_vec();
+    let vocabularies = layers().filter_map(|layers| layers.vocabulary).ordered().dedup().collect_vec();
     let mut cautions = Vec::new();
     if vocabularies.len() > 1 {
         cautions.push(format!(
@@ -291,7 +301,7 @@ pub fn cautions(study: &Study) -> Vec<String> {
             .flat_map(|layers| &layers.signals)
             .filter(|sums| sums.signal == signal)
             .map(|sums| &sums.definition)
-            .sorted()
+            .ordered()
             .dedup()
             .collect_vec();
         if definitions.len() > 1 {

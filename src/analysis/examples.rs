@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{Study, steps};
 use crate::files::json::fingerprint;
+use crate::order::InOrder;
 use crate::run::likeliest;
 use crate::run::text::TrialText;
 
@@ -119,7 +120,7 @@ pub fn sample(study: &Study, reference: usize, draw: Draw) -> Rc<Vec<Example>> {
         let lot = |item: usize| fingerprint(format!("{} {}", draw.seed, study.group.key(item)).as_bytes());
         let drawn = pools.flat_map(|(bucket, pool)| {
             let lots = pool.iter().map(|&item| (lot(item as usize), item as usize)).k_smallest(draw.size);
-            lots.map(|(_, item)| item).sorted().map(move |item| Example { bucket, item, answers: Vec::new() })
+            lots.map(|(_, item)| item).ordered().map(move |item| Example { bucket, item, answers: Vec::new() })
         });
         let mut examples = drawn.collect_vec();
         let items = examples.iter().map(|example| example.item).collect_vec();

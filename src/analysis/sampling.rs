@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::endings::Mean;
 use super::{Study, Treatment};
+use crate::order::InOrder;
 use crate::run::generation::{Pool, Vote, ballot, read, recorded};
 use crate::run::{Rows, fact};
 use crate::stats::interval::band;
@@ -218,7 +219,7 @@ pub fn of(study: &Study, member: usize) -> Rc<Option<Sampling>> {
         let typical = draws
             .iter()
             .map(|(_, draws)| draws.samples)
-            .sorted()
+            .ordered()
             .nth(draws.len() / 2)
             .filter(|&samples| samples > 1)?;
         let mean = |value: &mut dyn FnMut(&Draws) -> Option<f64>| {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{Choices, Treatment};
 use crate::groups::Group;
+use crate::order::InOrder;
 use crate::run::{Aggregate, Run};
 
 /// The metric in force.
@@ -78,6 +79,7 @@ impl Yardstick {
     }
 
     /// Turns a difference so that more is better.
+    #[inline]
     pub fn gain(&self, difference: f64) -> f64 {
         if self.higher_is_better { difference } else { -difference }
     }
@@ -86,6 +88,7 @@ impl Yardstick {
         self.range.map(|(low, high)| high - low)
     }
 
+    #[inline]
     pub fn worst(&self) -> Option<f64> {
         self.range.map(|(low, high)| if self.higher_is_better { low } else { high })
     }
@@ -97,7 +100,7 @@ impl Yardstick {
 
 /// Those that most runs have come first, in the producers' own order.
 pub(super) fn metric_names(group: &Group) -> Vec<&str> {
-    let runs = group.members.iter().map(|entry| &entry.run).sorted_by_key(|run| run.items() == 0);
+    let runs = group.members.iter().map(|entry| &entry.run).ordered_by_key(|run| run.items() == 0);
     let names = runs.flat_map(|run| &run.about.metrics).map(|metric| metric.name.as_str()).unique();
     names
         .sorted_by_cached_key(|name| group.members.iter().filter(|entry| entry.run.metric(name).is_none()).count())
@@ -140,25 +143,30 @@ pub struct ItemScore {
 
 impl ItemScore {
     /// The mean of the scored trials.
+    #[inline]
     pub fn value(self) -> Option<f64> {
         (self.scored > 0).then_some(self.mean)
     }
 
     /// The trials that finished without a score: it is blank, null or NaN, or the metric does not apply.
+    #[inline]
     pub fn unscored(self) -> u32 {
         self.trials - self.scored - self.errors
     }
 
     /// Some trial has a score or an error.
+    #[inline]
     pub fn is_tried(self) -> bool {
         self.scored + self.errors > 0
     }
 
+    #[inline]
     pub fn is_whole(self) -> bool {
         self.scored == self.trials && self.trials > 0
     }
 
     /// Under `Treatment::Worst` an item that the run lacks has a value too.
+    #[inline]
     pub fn treated(self, treatment: Treatment, yardstick: &Yardstick) -> Option<f64> {
         match (treatment, yardstick.worst()) {
             (Treatment::Worst, Some(worst)) if self.scored == 0 => Some(worst),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::comparison::{Contrast, Duel, Effort, Finding, Verdict, judge};
+use crate::order::InOrder;
 
 #[derive(Clone, Debug)]
 pub struct Slice {
@@ -53,7 +54,7 @@ pub fn of(duel: Duel) -> Rc<Slices> {
             ends.map_or(0.0, |(low, high)| study.yardstick.gain(low).max(study.yardstick.gain(high)))
         };
         let worse = overall.into_iter().enumerate().filter(|(_, finding)| finding.verdict == Verdict::Worse);
-        let regressions = worse.sorted_by(|a, b| clarity(a).total_cmp(&clarity(b))).collect();
+        let regressions = worse.ordered_by(|a, b| clarity(a).total_cmp(&clarity(b))).collect();
         Slices { all, regressions, tested }
     })
 }

@@ -8,6 +8,7 @@ use super::all_pairs::all_pairs;
 use super::comparison::Verdict;
 use super::scores::reproduces;
 use super::{Study, Treatment};
+use crate::order::InOrder;
 use crate::stats::multiplicity::rank_intervals;
 
 #[derive(Clone, Debug)]
@@ -40,7 +41,7 @@ pub fn order(study: &Study) -> Vec<usize> {
         .members()
         .map(|member| score(study, member).map_or(f64::NEG_INFINITY, |score| study.yardstick.gain(score)))
         .collect();
-    study.members().sorted_by(|&a, &b| merits[b].total_cmp(&merits[a])).collect()
+    study.members().ordered_by(|&a, &b| merits[b].total_cmp(&merits[a])).collect()
 }
 
 pub fn standing(study: &Study, member: usize) -> Rc<Standing> {

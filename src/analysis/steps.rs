@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::Study;
 use super::depth::Averaging;
 use crate::files::{Damage, Result};
+use crate::order::{InOrder, PutInOrder};
 use crate::run::Run;
 use crate::run::layers::{Layers, SignalSums, Sums};
 use crate::run::steps::{Grid, Grids, Lens, Settling, Step, StepKind, StepRequest};
@@ -43,11 +44,11 @@ pub fn settled_layer(step: &Step) -> Option<usize> {
 
 /// Every step of a few of the group's items, by the run's own number of the item, choice and step.
 pub fn of_items(study: &Study, member: usize, items: &[usize], words: bool) -> Result<Vec<Step>> {
-    let places = items.iter().filter_map(|&item| study.group.place(member, item)).sorted().collect_vec();
+    let places = items.iter().filter_map(|&item| study.group.place(member, item)).ordered().collect_vec();
     let request = StepRequest { kind: StepKind::Lens, wanted: &|place| places.binary_search(&place).is_ok(), words };
     let mut steps = Vec::new();
     study.memo.steps.read(study.group.run(member), request, &mut |step| steps.push(step.clone()))?;
-    steps.sort_by_key(|step| (step.item, step.choice, step.number));
+    steps.order_by_key(|step| (step.item, step.choice, step.number));
     Ok(steps)
 }
 
@@ -87,7 +88,7 @@ pub fn settling(study: &Study, member: usize, items: &[u32], which: Steps) -> Re
                 layer: layer as u32,
             }));
         })?;
-        all.sort_by_key(|one| (one.item, one.step, !run.is_gold(one.item as usize, one.choice), one.choice));
+        all.order_by_key(|one| (one.item, one.step, !run.is_gold(one.item as usize, one.choice), one.choice));
         Ok(all)
     };
     let all = layers.digests.settling.get_or_init(read).as_ref().map_err(Damage::clone)?;
@@ -150,7 +151,8 @@ pub fn grid(study: &Study, member: usize, kind: StepKind) -> Result<Grid> {
         let mut by_item: BTreeMap<usize, Vec<(f32, u32)>> = BTreeMap::new();
         let request = StepRequest { kind, wanted: &|item| item % stride == 0, words: false };
         study.memo.steps.read(run, request, &mut |step| {
-            if run.rows.gold(run.trials(step.item).start).is_some_and(|gold| gold != step.choice) {
+            // A wrong choice comes without cells.
+            if step.cells.is_empty() {
                 return;
             }
             let most_columns = if similarity { rows as u32 } else { MOST_HEADS };

@@ -237,6 +237,7 @@ impl Study {
     }
 
     /// Whether the member has item scores that can be paired.
+    #[inline]
     pub fn has_scores(&self, member: usize) -> bool {
         !self.scores[member].is_empty()
     }
@@ -246,16 +247,19 @@ impl Study {
         self.whole[member].then_some(&self.scores[member])
     }
 
+    #[inline]
     pub fn score(&self, member: usize, item: usize) -> ItemScore {
         self.scores[member].get(item).copied().unwrap_or_default()
     }
 
     /// The member's score on an item that it ran, under the treatment in force.
+    #[inline]
     pub fn value(&self, member: usize, item: usize) -> Option<f64> {
         let score = self.score(member, item);
         score.treated(self.treatment(), &self.yardstick).filter(|_| score.trials > 0)
     }
 
+    #[inline]
     pub fn treatment(&self) -> Treatment {
         self.choices.errors.unwrap_or_default()
     }
@@ -265,6 +269,7 @@ impl Study {
         self.group.run(member).metric(&self.yardstick.name)?.reported
     }
 
+    #[inline]
     pub fn weight(&self, item: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[item])
     }

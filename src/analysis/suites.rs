@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::Study;
 use super::attempts::{Ending, Tally};
 use super::cost::{mean, quantile};
+use crate::order::InOrder;
 use crate::run::details::{Criterion, Grade, Graded, Suite};
 
 #[derive(Clone, Debug, Serialize)]
@@ -110,7 +111,7 @@ fn result(study: &Study, member: usize, suite: &Suite, item_of: &BTreeMap<usize,
 }
 
 fn aggregate(criterion: &Criterion, grades: &[&Grade], rows: usize) -> Aggregate {
-    let scores = grades.iter().map(|grade| grade.score).sorted_by(f64::total_cmp).collect_vec();
+    let scores = grades.iter().map(|grade| grade.score).ordered_by(f64::total_cmp).collect_vec();
     let centre = mean(grades.iter().map(|grade| grade.score));
     let summary = [
         ("count", centre.map(|_| scores.len() as f64)),

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Study;
+use crate::order::InOrder;
 use crate::run::ToolCall;
 
 const SLOWEST: usize = 5;
@@ -88,7 +89,7 @@ pub fn of(study: &Study, members: &[usize]) -> Rc<ToolUse> {
                 }
             }
         }
-        let by_use = by_tool.into_iter().sorted_by_key(|(_, calls)| Reverse(calls.calls));
+        let by_use = by_tool.into_iter().ordered_by_key(|(_, calls)| Reverse(calls.calls));
         used.by_tool = by_use.map(|(tool, calls)| (tool.to_owned(), calls)).collect();
         let commonest = sequences.into_iter().max_set_by_key(|&(_, count)| count);
         let count = commonest.first().map_or(0, |&(_, count)| count);

@@ -5,7 +5,7 @@ use plotters_backend::DrawingBackend;
 
 use super::axes;
 use super::frame::Frame;
-use super::palette::Theme;
+use super::palette::{Rgb, Theme};
 use super::pen::{Drawn, Paint, Pen, Spot};
 use super::ruler::Ruler;
 use crate::report::chart::{Axis, HeatMap, Ticks};
@@ -48,25 +48,40 @@ pub fn corner(frame: &Frame, place: Place) -> Spot {
     (x.round(), y.round())
 }
 
-/// Draws at `pen::UNITS` to the pixel. A cell with no value stays blank.
-pub fn draw<B: DrawingBackend>(backend: &mut B, map: &HeatMap, frame: &Frame, theme: Theme) -> Drawn<B> {
-    let pen = &mut Pen(backend);
-    pen.rectangle((0.0, 0.0), frame.size, Paint(theme.paper(), 1.0))?;
+/// A rectangle of one colour, from its top left corner to its bottom right.
+pub struct Patch {
+    pub from: Spot,
+    pub to: Spot,
+    pub colour: Rgb,
+}
+
+/// The paper, and then the cells. A cell with no value stays blank.
+pub fn patches<'a>(map: &'a HeatMap, frame: &'a Frame, theme: Theme) -> impl Iterator<Item = Patch> + 'a {
     let (rows, columns) = (map.rows.len(), map.columns.len());
     let patches = (MOST_PATCHES / rows.max(1)).min(frame.x.length() as usize).max(1);
     let merged = columns.div_ceil(patches).max(1);
     let roomy = |ruler: &Ruler, cells: usize| f64::from(u8::from(ruler.length() >= 12.0 * cells as f64));
     let gap = (roomy(&frame.x, columns), roomy(&frame.y, rows));
     let span = if map.range.1 > map.range.0 { map.range.1 - map.range.0 } else { 1.0 };
-    for (row, column) in (0..rows).cartesian_product((0..columns).step_by(merged)) {
+    let cells = (0..rows).cartesian_product((0..columns).step_by(merged)).filter_map(move |(row, column)| {
         let end = (column + merged).min(columns);
         let known = (column..end).filter_map(|column| value(map, Place { row, column }));
         let (sum, count) = known.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-        if count > 0.0 {
-            let colour = theme.heat((sum / count - map.range.0) / span, map.judged);
-            let (from, to) = (corner(frame, Place { row, column }), corner(frame, Place { row: row + 1, column: end }));
-            pen.rectangle(from, (to.0 - gap.0, to.1 - gap.1), Paint(colour, 1.0))?;
-        }
+        let (from, to) = (corner(frame, Place { row, column }), corner(frame, Place { row: row + 1, column: end }));
+        let colour = (count > 0.0).then(|| theme.heat((sum / count - map.range.0) / span, map.judged))?;
+        Some(Patch { from, to: (to.0 - gap.0, to.1 - gap.1), colour })
+    });
+    std::iter::once(Patch { from: (0.0, 0.0), to: frame.size, colour: theme.paper() }).chain(cells)
+}
+
+/// Draws at `pen::UNITS` to the pixel.
+pub fn draw<B: DrawingBackend>(backend: &mut B, map: &HeatMap, frame: &Frame, theme: Theme) -> Drawn<B> {
+    for Patch { from, to, colour } in patches(map, frame, theme) {
+        Pen(backend).rectangle(from, to, Paint(colour, 1.0))?;
     }
-    axes::draw(pen, frame, (&map.x_title, &map.y_title), theme)
+    draw_axes(backend, map, frame, theme)
+}
+
+pub fn draw_axes<B: DrawingBackend>(backend: &mut B, map: &HeatMap, frame: &Frame, theme: Theme) -> Drawn<B> {
+    axes::draw(&mut Pen(backend), frame, (&map.x_title, &map.y_title), theme)
 }

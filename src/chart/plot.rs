@@ -6,6 +6,7 @@ use super::axes;
 use super::frame::{Frame, Viewing};
 use super::palette::{Marker, Theme};
 use super::pen::{Align, Drawn, Paint, Pen, Spot, shorten, text_width};
+use crate::order::PutInOrder;
 use crate::report::chart::{Chart, Guide, Height, Point, Series, Shape};
 use crate::report::text::Ink;
 
@@ -46,7 +47,7 @@ impl Plot<'_> {
         self.chart.guides.iter().try_for_each(|guide| self.guide(pen, guide))?;
 
         let mut shown: Vec<&Series> = self.viewing.series(self.chart).map(|(_, series)| series).collect();
-        shown.sort_by_key(|series| self.is_spotlit(series));
+        shown.order_by_key(|series| self.is_spotlit(series));
         let banded = |series: &&&Series| is_line(series.shape) && series.points.iter().any(|at| at.y_ends.is_some());
         let crowded = shown.iter().filter(banded).count() > MOST_BANDS;
         for series in shown.iter().filter(banded).filter(|series| !crowded || self.is_spotlit(series)) {

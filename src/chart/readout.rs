@@ -4,6 +4,7 @@ use super::frame::{Frame, Viewing};
 use super::pen::Spot;
 use super::plot::is_line;
 use super::ruler::Ruler;
+use crate::order::PutInOrder;
 use crate::report::chart::{Axis, Chart, Height, Point, Series, Shape};
 use crate::report::text::Ink;
 
@@ -115,10 +116,10 @@ impl Sight<'_> {
             });
             entries.extend(beside.map(|(_, series, point)| entry(series, point, false)));
         }
-        entries.sort_by(|a, b| (a.spot.1 - spot.1).abs().total_cmp(&(b.spot.1 - spot.1).abs()));
+        entries.order_by(|a, b| (a.spot.1 - spot.1).abs().total_cmp(&(b.spot.1 - spot.1).abs()));
         let left_out = entries.len().saturating_sub(MOST_ENTRIES);
         entries.truncate(MOST_ENTRIES);
-        entries.sort_by(|a, b| a.spot.1.total_cmp(&b.spot.1));
+        entries.order_by(|a, b| a.spot.1.total_cmp(&b.spot.1));
         let title = match chart.height {
             Height::Strip => chart.x.title.clone(),
             _ if chart.x.title.is_empty() => x,

@@ -15,6 +15,7 @@ use crate::files::{BlobId, Damage, Dropped, File, FileId, Problem, Store, Tree};
 use crate::formats::{
     Context, FORMATS, Order, Outbox, Published, ReadOptions, Reading, Recognise, Recognition, Reply, Survey,
 };
+use crate::order::InOrder;
 use crate::run::Run;
 use crate::views::FileAccount;
 
@@ -39,8 +40,6 @@ pub struct Intake {
     recognised: Rc<RefCell<BTreeMap<FileId, Recognition>>>,
     /// Whether the readings are still to be planned for the last drop.
     unplanned: bool,
-    /// Whether a reading has ended that is to be done again.
-    has_skimmed: Rc<Cell<bool>>,
     options: ReadOptions,
     /// By format, files and variant.
     readings: BTreeMap<(usize, Vec<FileId>, String), Task>,
@@ -80,7 +79,6 @@ impl Intake {
             looks: Vec::new(),
             recognised: Rc::default(),
             unplanned: false,
-            has_skimmed: Rc::default(),
             options: ReadOptions::new(),
             readings: BTreeMap::new(),
             unneeded: HashSet::new(),
@@ -143,11 +141,9 @@ impl Intake {
     ) -> Task {
         let (published, done) = (Rc::new(RefCell::new(so_far)), Rc::new(Cell::new(false)));
         let (finished, outbox) = (done.clone(), self.outbox.clone());
-        let (own, skimmed) = (published.clone(), self.has_skimmed.clone());
         let work =
             start(Context { format, outbox: self.outbox.clone(), published: published.clone() }).map(move |()| {
                 finished.set(true);
-                skimmed.set(skimmed.get() || own.borrow().skimmed);
                 outbox.edition.update(|edition| edition + 1);
             });
         Task { published, done, unneeded: Vec::new(), _handle: self.pool.spawner().spawn_local_with_handle(work).ok() }
@@ -156,10 +152,9 @@ impl Intake {
     fn advance(&mut self) {
         self.pool.run_until_stalled();
         // Second readings wait for all first ones, and so for the verdict.
-        let again = self.has_skimmed.get() && self.readings.values().all(|task| task.done.get());
+        let again = self.readings.values().all(|task| task.done.get()) && self.readings.values().any(Task::is_skimmed);
         if (self.unplanned || again) && self.looks.iter().all(|look| look.done.get()) {
             self.unplanned = false;
-            self.has_skimmed.set(false);
             self.plan();
             self.pool.run_until_stalled();
         }
@@ -179,7 +174,7 @@ impl Intake {
             let own = recognised.iter().filter(|(id, found)| found.format == index && !claimed.contains(id));
             let found = own
                 .map(|(&id, found)| (tree.file(id), found.found.as_slice()))
-                .sorted_by_key(|(file, _)| &file.path)
+                .ordered_by_key(|(file, _)| &file.path)
                 .collect_vec();
             for Reading { files, unneeded, variant, start } in (format.plan)(
                 &found,
@@ -243,7 +238,6 @@ impl Intake {
         let unfinished = self.readings.extract_if(.., |_, task| !task.done.get() || task.is_skimmed());
         self.abandoned.extend(unfinished.flat_map(|((_, files, _), task)| [files, task.unneeded]).flatten());
         self.abandoned.extend(self.tree.borrow_mut().give_up_unopened());
-        self.has_skimmed.set(false);
         self.parked.clear();
         if std::mem::take(&mut self.unplanned) {
             let read: HashSet<FileId> = self.read_files().collect();
@@ -352,7 +346,7 @@ impl Intake {
         }
         account.attachments =
             self.readings.values().flat_map(|task| task.published.borrow().attachments.clone()).collect();
-        account.problems = problems.into_iter().sorted().dedup().collect();
+        account.problems = problems.into_iter().ordered().dedup().collect();
         account
     }
 }

@@ -37,6 +37,7 @@ pub struct Job {
     pub blob: BlobId,
     /// The bytes of the blob that it will probably read.
     pub wants: Range<u64>,
+    #[serde(with = "serde_bytes")]
     pub payload: Vec<u8>,
 }
 

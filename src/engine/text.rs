@@ -9,6 +9,7 @@ use itertools::Itertools;
 use crate::files::{Result, Source, Store, Tree};
 use crate::formats::saved::blocks;
 use crate::formats::{FORMATS, Record};
+use crate::order::InOrder;
 use crate::run::Run;
 use crate::run::secrets::without_keys;
 use crate::run::steps::{Step, StepRequest, StepSource};
@@ -57,14 +58,14 @@ impl Files {
             .iter()
             .copied()
             .filter(|&row| !run.rows.texts(row).is_empty())
-            .sorted_by_key(|&row| run.rows.texts(row)[0])
+            .ordered_by_key(|&row| run.rows.texts(row)[0])
             .collect_vec();
         for batch in rows.chunks(BATCH) {
             let records = batch
                 .iter()
                 .enumerate()
                 .flat_map(|(slot, &row)| run.rows.texts(row).iter().map(move |&record| (record, slot)));
-            let records = records.sorted().collect_vec();
+            let records = records.ordered().collect_vec();
             // A trial is handed over with its last record, so that few are held at a time.
             let mut waiting = batch.iter().map(|&row| (run.rows.texts(row).len(), TrialText::default())).collect_vec();
             for in_file in records.chunk_by(|a, b| a.0.file == b.0.file) {

@@ -68,6 +68,7 @@ impl Cells {
     }
 
     /// What lies past the end is empty.
+    #[inline]
     pub fn get(&self, index: usize) -> Cell<'_> {
         match self.slots.get(index) {
             Some(Slot::Text(range)) => Cell::Text(&self.text[range.clone()]),

@@ -9,6 +9,7 @@ use jiter::Jiter;
 
 use super::json_extent::value_length;
 use super::{Damage, Result};
+use crate::order::PutInOrder;
 
 /// One value, not yet decoded. A field that is absent reads as `null`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,8 +88,8 @@ impl<'a> Json<'a> {
     }
 
     pub fn str(self) -> Option<Cow<'a, str>> {
-        let inner = self.0.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
-        if memchr::memchr(b'\\', inner).is_none() {
+        let [b'"', inner @ .., b'"'] = self.0 else { return None };
+        if !has_escape(inner) {
             return Some(lossy(inner));
         }
         // Python writes half of a surrogate pair, which is no text; such a string is shown with its escapes.
@@ -144,18 +145,22 @@ impl<'a> Json<'a> {
     }
 
     fn write(self, layout: Layout, depth: usize, out: &mut String) {
-        let quoted = |text: &str| serde_json::Value::from(text).to_string();
         let (brackets, mut members): (_, Vec<_>) = match self.0.first() {
             Some(b'{') if depth < DEEPEST => {
                 (['{', '}'], self.fields().map(|(key, value)| (Some(key), value)).collect())
             }
             Some(b'[') if depth < DEEPEST => (['[', ']'], self.items().map(|value| (None, value)).collect()),
-            _ => return out.push_str(&self.str().map_or_else(|| lossy(self.0).into(), |text| quoted(&text))),
+            _ => {
+                return match self.str() {
+                    Some(text) => push_quoted(&text, out),
+                    None => out.push_str(&lossy(self.0)),
+                };
+            }
         };
         let (line, colon) = match layout {
             Layout::Indented => (format!("\n{}", "  ".repeat(depth + 1)), ": "),
             Layout::CompactSorted => {
-                members.sort_by(|a, b| a.0.cmp(&b.0));
+                members.order_by(|a, b| a.0.cmp(&b.0));
                 (String::new(), ":")
             }
         };
@@ -163,7 +168,10 @@ impl<'a> Json<'a> {
         for (index, (key, value)) in members.iter().enumerate() {
             out.push_str(if index > 0 { "," } else { "" });
             out.push_str(&line);
-            out.extend(key.iter().map(|key| quoted(key) + colon));
+            if let Some(key) = key {
+                push_quoted(key, out);
+                out.push_str(colon);
+            }
             value.write(layout, depth + 1, out);
         }
         if !members.is_empty() {
@@ -175,6 +183,24 @@ impl<'a> Json<'a> {
     /// Equal for equal values, whatever their spacing, escapes and order of keys.
     pub fn fingerprint(self) -> u64 {
         fingerprint(self.dumps(Layout::CompactSorted).as_bytes())
+    }
+}
+
+fn push_quoted(text: &str, out: &mut String) {
+    if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+        out.extend(["\"", text, "\""]);
+    } else {
+        out.push_str(&serde_json::Value::from(text).to_string());
+    }
+}
+
+/// Most strings are keys, which are over before a vector search has started.
+#[inline]
+fn has_escape(text: &[u8]) -> bool {
+    if text.len() < 16 {
+        text.iter().fold(false, |found, &byte| found | (byte == b'\\'))
+    } else {
+        memchr::memchr(b'\\', text).is_some()
     }
 }
 
@@ -234,7 +260,7 @@ impl<'a> Members<'a> {
     }
 
     fn value_after(&mut self, punctuation: u8) -> Option<Json<'a>> {
-        self.rest = self.rest.strip_prefix(&[punctuation])?.trim_ascii_start();
+        self.rest = self.rest.split_first().filter(|(first, _)| **first == punctuation)?.1.trim_ascii_start();
         let (value, rest) = self.rest.split_at(value_length(self.rest).unwrap_or(self.rest.len()));
         self.rest = rest.trim_ascii_start();
         (!value.is_empty()).then_some(Json(value))

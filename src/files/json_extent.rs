@@ -8,10 +8,19 @@ const BLOCK: usize = 64;
 #[inline]
 pub(super) fn value_length(text: &[u8]) -> Option<usize> {
     match text.first()? {
-        b'"' => string_end(text, 1),
+        b'"' => short_string_end(text).or_else(|| string_end(text, 1)),
         b'{' | b'[' => container_end(text),
         _ => text.iter().position(|byte| matches!(byte, b',' | b'}' | b']') || byte.is_ascii_whitespace()),
     }
+}
+
+/// Keys and most values end within a few bytes, and have no escapes.
+#[inline]
+fn short_string_end(text: &[u8]) -> Option<usize> {
+    let start = u8x16::from_array(*text[1..].first_chunk()?);
+    let first =
+        (start.simd_eq(u8x16::splat(b'"')) | start.simd_eq(u8x16::splat(b'\\'))).to_bitmask().trailing_zeros() as usize;
+    (first < 16 && text[1 + first] == b'"').then_some(first + 2)
 }
 
 /// The position after the quote that closes the string which `at` is in.
@@ -102,7 +111,9 @@ mod tests {
         ) {
             let inner = json!({ "a": texts, "b": [[], {}] });
             let text = (0..depth).fold(inner, |value, _| json!([value])).to_string();
-            prop_assert_eq!(value_length(format!("{text}{after}").as_bytes()), Some(text.len()));
+            for text in texts.iter().map(|text| json!(text).to_string()).chain([text.clone()]) {
+                prop_assert_eq!(value_length(format!("{text}{after}").as_bytes()), Some(text.len()));
+            }
             prop_assert_eq!(value_length(&text.as_bytes()[..text.len() - 1 - after.len().min(text.len() - 1)]), None);
         }
     }

@@ -5,11 +5,14 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::source::{BLOCK, STRETCH};
+use super::source::STRETCH;
 use super::{File, LARGEST_PIECE, Result, Source, too_large};
 
 /// What is read past the end of a stretch in the hope that its last line ends there.
 const OVERHANG: u64 = 64 << 10;
+
+/// What is read at a time. It is gone through twice, so it should still be in the processor's own cache.
+const STEP: u64 = 256 << 10;
 
 /// The lines that start within a range of bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,7 +103,7 @@ impl<R: Read> Window<R> {
             return Err(too_large("One of its records"));
         }
         self.buffer.copy_within(self.unread.clone(), 0);
-        let step = if self.expected > 0 { self.expected.min(BLOCK) } else { OVERHANG };
+        let step = if self.expected > 0 { self.expected.min(STEP) } else { OVERHANG };
         // Doubling keeps a very long record linear.
         let wanted = kept + (step as usize).max(kept.min(LARGEST_PIECE as usize - kept));
         if self.buffer.len() < wanted {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{BlobId, Damage, File, LARGEST_PIECE, Result, Store, too_large};
 
-/// Each read from a browser blob has a fixed cost, so reads are large, yet fit the processor's cache.
-pub(super) const BLOCK: u64 = 1 << 20;
+/// Each read from a browser blob has a fixed cost, so reads are large.
+const BLOCK: u64 = 1 << 20;
 /// A plain file longer than this is read in stretches of this size, in parallel.
 pub(super) const STRETCH: u64 = 16 << 20;
 

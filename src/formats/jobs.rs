@@ -62,6 +62,7 @@ pub fn work(store: &dyn Store, payload: &[u8]) -> Result<Vec<u8>> {
     let source = Source::new(store, &file);
     let (outcome, skimmed) = allowance::within(allowance, || (kind.run)(job, &source));
     let mut outcome = outcome.map_err(|damage| source.explain(damage))?;
+    // At the end, so that a large outcome is not copied to make room.
     outcome.push(skimmed.into());
     Ok(outcome)
 }
@@ -91,12 +92,12 @@ pub struct Order {
 }
 
 impl Order {
-    /// What `work` takes.
+    /// What `work` takes. One that cannot be encoded is empty, which `work` reports.
     pub fn payload(&self) -> Vec<u8> {
         let read =
             if self.file.is_seekable() { self.wants.end.saturating_sub(self.wants.start) } else { self.file.size };
         let allowance = if self.skims { allowance::before_verdict(read) } else { u64::MAX };
-        [&encode(&(self.name, &self.file, allowance)).unwrap_or_default()[..], &self.job].concat()
+        encode(&(self.name, &self.file, allowance)).map(|head| [&head[..], &self.job].concat()).unwrap_or_default()
     }
 }
 

@@ -40,6 +40,7 @@ pub struct Recognise;
 pub struct Recognition {
     /// A position in `FORMATS`.
     pub format: usize,
+    #[serde(with = "serde_bytes")]
     pub found: Vec<u8>,
 }
 

@@ -10,6 +10,7 @@ use super::alignment::{Answers, Gold};
 use super::languages::{Reason, Translations, shared_name};
 use super::pairing::{self, ABSENT, Evidence};
 use super::tags::Tags;
+use crate::order::PutInOrder;
 use crate::run::{Run, SUBTASK, Subtask, natural_order};
 
 /// Why a group is not part of an earlier one on the same benchmark, or with the same item ids.
@@ -47,7 +48,7 @@ pub struct Group {
 impl Group {
     /// `overruled` lists the differences that the reader chose to compare across.
     pub(super) fn new(label: String, mut members: Vec<Entry>, split: Option<Split>, overruled: &[String]) -> Self {
-        members.sort_by(|a, b| natural_order(&a.name, &b.name));
+        members.order_by(|a, b| natural_order(&a.name, &b.name));
         let runs: Vec<&Run> = members.iter().map(|entry| &*entry.run).collect();
         let mut places = pairing::align(&runs);
         let shared_only = !overruled.is_empty();
@@ -134,16 +135,19 @@ impl Group {
         self.places[0].len()
     }
 
+    #[inline]
     pub fn run(&self, member: usize) -> &Run {
         &self.members[member].run
     }
 
     /// The member's own number for one of the group's items.
+    #[inline]
     pub fn place(&self, member: usize, item: usize) -> Option<usize> {
         Some(self.places[member][item]).filter(|&place| place != ABSENT).map(|place| place as usize)
     }
 
     /// The rows of the member's trials of an item. Empty if it lacks the item.
+    #[inline]
     pub fn trials(&self, member: usize, item: usize) -> Range<usize> {
         self.place(member, item).map_or(0..0, |place| self.run(member).trials(place))
     }
@@ -161,6 +165,7 @@ impl Group {
     }
 
     /// Whether the runs that hold an item were asked one question. No paired figure may use an item that fails this.
+    #[inline]
     pub fn may_pair(&self, item: usize) -> bool {
         self.translations.as_ref().is_none_or(|translations| {
             translations.answers[item].is_some_and(|answers| translations.alignment.accepts(answers))

@@ -18,6 +18,7 @@ pub use group::{Group, Split};
 pub use names::{Lookup, extends, find};
 pub use pairing::Evidence;
 
+use crate::order::PutInOrder;
 use crate::run::mapping::Mapping;
 use crate::run::secrets::keyless_name;
 use crate::run::{Run, natural_order};
@@ -87,7 +88,7 @@ impl Lineup {
         let entries = runs.iter().map(|run| Entry { run: run.clone(), name: names::of_location(run), colour: 0 });
         let mut entries: Vec<(String, Entry)> = entries.map(|entry| (entry.id(), entry)).collect();
         // The order of the files must change nothing.
-        entries.sort_by(|(a, x), (b, y)| {
+        entries.order_by(|(a, x), (b, y)| {
             natural_order(a, b).then_with(|| x.run.about.benchmark.cmp(&y.run.about.benchmark))
         });
         let (mut usable, mut excluded) = screening::screen(entries.into_iter().map(|(_, entry)| entry));

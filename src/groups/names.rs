@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::Entry;
 use crate::files::{file_name, folder_of};
+use crate::order::InOrder;
 use crate::run::secrets::keyless_name;
 use crate::run::{About, Run, Setting, natural_order};
 
@@ -81,9 +82,10 @@ pub(super) fn assign(entries: &mut [Entry], chosen: &BTreeMap<String, String>) {
             about.path.rsplit('/').skip(usize::from(is_file(&about.path))).nth(up).map(str::to_owned)
         });
     }
-    for layout in ["%Y-%m-%d", "%H:%M:%S"] {
+    // The day and the time of 2026-03-01T14:05:09Z.
+    for part in [0..10, 11..19] {
         distinguish(&mut sources, Among::Rivals, |about| {
-            Some(jiff::Timestamp::from_microsecond(about.date?).ok()?.strftime(layout).to_string())
+            Some(jiff::Timestamp::from_microsecond(about.date?).ok()?.to_string().get(part.clone())?.to_owned())
         });
     }
     distinguish(&mut sources, Among::Rivals, |about| Some(file_name(&about.path).to_owned()));
@@ -91,7 +93,7 @@ pub(super) fn assign(entries: &mut [Entry], chosen: &BTreeMap<String, String>) {
 
     let names: BTreeMap<String, String> =
         ids.into_iter().zip(sources.iter().map(|source| keyless_name(&source.name()))).collect();
-    let palette: Vec<&String> = names.values().sorted_by(|a, b| natural_order(a, b)).dedup().collect();
+    let palette: Vec<&String> = names.values().ordered_by(|a, b| natural_order(a, b)).dedup().collect();
     let mut taken = BTreeSet::new();
     for entry in entries {
         let (id, benchmark) = (entry.id(), &entry.run.about.benchmark);

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::pairing::{Overlap, overlap};
 use super::{Arrangement, Entry, Group, Split, producers};
+use crate::order::PutInOrder;
 use crate::run::{Run, natural_order};
 
 /// Runs that share less than this of their items are not on one item set.
@@ -26,7 +27,7 @@ pub(super) fn groups(entries: Vec<Entry>, arrangement: &Arrangement) -> Vec<Grou
             sets.extend(apart.into_iter().map(|set| (set, Vec::new())));
         }
     }
-    sets.sort_by(|(a, _), (b, _)| {
+    sets.order_by(|(a, _), (b, _)| {
         let (x, y) = (&a[0].run, &b[0].run);
         let by_size = b.len().cmp(&a.len()).then_with(|| natural_order(&x.about.benchmark, &y.about.benchmark));
         by_size.then(y.items().cmp(&x.items())).then_with(|| natural_order(&a[0].id(), &b[0].id()))
@@ -64,8 +65,9 @@ pub(super) fn groups(entries: Vec<Entry>, arrangement: &Arrangement) -> Vec<Grou
 }
 
 fn partition(mut entries: Vec<Entry>) -> Vec<Set> {
-    entries
-        .sort_by_key(|entry| (entry.run.items() == 0, entry.run.about.protocol.is_empty(), Reverse(entry.run.items())));
+    entries.order_by_key(|entry| {
+        (entry.run.items() == 0, entry.run.about.protocol.is_empty(), Reverse(entry.run.items()))
+    });
     let mut sets: Vec<Set> = Vec::new();
     for entry in entries {
         let overlaps = sets.iter().map(|set| overlap(&entry.run, &set[0].run)).enumerate();
@@ -76,7 +78,7 @@ fn partition(mut entries: Vec<Entry>) -> Vec<Set> {
             None => sets.push(vec![entry]),
         }
     }
-    sets.sort_by_key(|set| Reverse(set.len()));
+    sets.order_by_key(|set| Reverse(set.len()));
     sets
 }
 

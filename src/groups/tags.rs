@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::Group;
+use crate::order::InOrder;
 use crate::run::columns::Labels;
 use crate::run::{Named, SUBTASK, measure, natural_order};
 
@@ -30,7 +31,7 @@ impl Tags {
             .iter()
             .flat_map(|entry| entry.run.rows.tags.keys())
             .unique()
-            .sorted_by_key(|name| (*name != SUBTASK, *name));
+            .ordered_by_key(|name| (*name != SUBTASK, *name));
         let recorded: Named<Labels> = names.map(|name| (name.clone(), recorded(group, name))).collect();
         let is_source =
             |name: &String| group.members.iter().any(|entry| entry.run.about.cluster.as_ref() == Some(name));
@@ -88,7 +89,7 @@ fn slices(name: &str, labels: &Labels, items: usize) -> Option<Labels> {
     // Of a field of questions, only the few short ones are kept as labels, and no two are alike.
     let is_text = distinct > 2 && distinct == (0..items).filter_map(|item| labels.code(item)).count();
     let is_category = name == SUBTASK || (!is_text && distinct <= MOST_SLICES && distinct * 2 <= items.max(4));
-    let sorted = labels.names().sorted_by(|a, b| natural_order(a, b));
+    let sorted = labels.names().ordered_by(|a, b| natural_order(a, b));
     is_category.then(|| complete(sorted, (0..items).map(|item| labels.get(item)))).flatten()
 }
 

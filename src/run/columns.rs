@@ -37,6 +37,7 @@ impl<T: Copy> Lists<T> {
     }
 }
 
+#[inline]
 fn span(ends: &[u32], row: usize) -> Range<usize> {
     ends.get(row).map_or(0..0, |&end| row.checked_sub(1).map_or(0, |before| ends[before] as usize)..end as usize)
 }
@@ -49,6 +50,7 @@ pub struct Strings {
 }
 
 impl Strings {
+    #[inline]
     pub fn get(&self, row: usize) -> &str {
         self.text.get(span(&self.ends, row)).unwrap_or_default()
     }
@@ -81,6 +83,7 @@ impl Labels {
     }
 
     /// The label's position in `names`.
+    #[inline]
     pub fn code(&self, row: usize) -> Option<usize> {
         (*self.codes.get(row)? as usize).checked_sub(1)
     }
@@ -119,6 +122,7 @@ pub struct Numbers(Vec<f64>);
 
 impl Numbers {
     /// NaN and the infinities are no values.
+    #[inline]
     pub fn get(&self, row: usize) -> Option<f64> {
         self.0.get(row).copied().filter(|value| value.is_finite())
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use wide::f32x4;
 
 use super::steps::{Digests, StepFile};
 
@@ -151,9 +152,9 @@ impl Sums {
     }
 
     /// Adds a row of another grid of the same width.
+    #[inline]
     pub fn add(&mut self, row: usize, other: &Self, other_row: usize) {
-        let cells = &mut self.sums[row * self.width..][..self.width];
-        cells.iter_mut().zip(other.sums(other_row)).for_each(|(sum, more)| *sum += more);
+        add_to(&mut self.sums[row * self.width..][..self.width], other.sums(other_row));
         self.counts[row] += other.counts[other_row];
         if other.shortfalls.is_empty() {
             return;
@@ -190,6 +191,11 @@ impl Sums {
         self.counts[row] > 0
     }
 
+    /// The count of the row's cells, if they all have the same.
+    pub fn even_count(&self, row: usize) -> Option<u32> {
+        (self.shortfalls.is_empty() || self.shortfalls(row).next().is_none()).then(|| self.counts[row])
+    }
+
     fn shortfalls(&self, row: usize) -> impl Iterator<Item = (usize, u32)> {
         let cells = self.shortfalls.range((row as u32, 0)..(row as u32 + 1, 0));
         cells.map(|(&(_, index), &short)| (index as usize, short))
@@ -218,8 +224,8 @@ impl Tally {
     pub fn add_cells(&mut self, row: usize, first: usize, values: &[f32]) {
         let Sums { width, sums, counts, .. } = &mut self.whole;
         let start = row * *width + first;
-        if values.len() == *width && values.iter().fold(true, |all, value| all & value.is_finite()) {
-            sums[start..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+        if values.len() == *width && are_finite(values) {
+            add_to(&mut sums[start..start + values.len()], values);
             counts[row] += 1;
             return;
         }
@@ -239,6 +245,20 @@ impl Tally {
         loose.iter_mut().enumerate().for_each(|(cell, count)| *count += whole.counts[cell / whole.width]);
         Sums::from_cells(whole.width, whole.sums, &loose)
     }
+}
+
+// Code that is built for size is not vectorised, so these two say it themselves.
+fn add_to(sums: &mut [f32], values: &[f32]) {
+    let ((sums, last_sums), (values, last_values)) = (sums.as_chunks_mut(), values.as_chunks());
+    for (sum, &value) in sums.iter_mut().zip(values) {
+        *sum = (f32x4::from_array(*sum) + f32x4::from_array(value)).to_array();
+    }
+    last_sums.iter_mut().zip(last_values).for_each(|(sum, value)| *sum += value);
+}
+
+fn are_finite(values: &[f32]) -> bool {
+    let (fours, last) = values.as_chunks();
+    fours.iter().all(|&four| f32x4::from_array(four).is_finite().all()) && last.iter().all(|value| value.is_finite())
 }
 
 /// These grids are most of what workers send, and a block of bytes crosses far quicker than a list of numbers.

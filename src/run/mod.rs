@@ -112,10 +112,12 @@ impl Run {
     }
 
     /// The rows of an item's trials.
+    #[inline]
     pub fn trials(&self, item: usize) -> Range<usize> {
         self.item_starts[item] as usize..self.item_starts[item + 1] as usize
     }
 
+    #[inline]
     pub fn key(&self, item: usize) -> &str {
         self.rows.key(self.item_starts[item] as usize)
     }
@@ -160,11 +162,10 @@ pub fn likeliest(log_likelihoods: &[f64]) -> Option<usize> {
 
 /// Orders names as people do: `step-2` before `step-10`. Only equal texts are equal.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
-    if a == b {
-        return Ordering::Equal;
-    }
     let (a, b) = (a.as_bytes(), b.as_bytes());
-    let shared = a.iter().zip(b).take_while(|(x, y)| x == y).count();
+    let words = a.as_chunks().0.iter().zip(b.as_chunks().0);
+    let mut shared = 8 * words.take_while(|&(&x, &y)| u64::from_ne_bytes(x) == u64::from_ne_bytes(y)).count();
+    shared += a[shared..].iter().zip(&b[shared..]).take_while(|(x, y)| x == y).count();
     let start = shared - a[..shared].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let digits = |text: &[u8]| text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     let by_length = if digits(a) > 0 && digits(b) > 0 { digits(a).cmp(&digits(b)) } else { Ordering::Equal };

@@ -44,7 +44,7 @@ pub struct Step {
     pub token: String,
     /// By layer.
     pub lens: Vec<Lens>,
-    /// A layer and a later layer, or a block and a head, with their value.
+    /// A layer and a later layer, or a block and a head, with their value. Empty for a choice that is known to be wrong.
     pub cells: Vec<(u32, u32, f32)>,
 }
 

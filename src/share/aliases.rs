@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use crate::files::json::fingerprint;
 use crate::groups::Lineup;
+use crate::order::InOrder;
 use crate::run::secrets::without_keys_or_paths;
 use crate::run::{About, natural_order};
 
@@ -47,7 +48,7 @@ impl Aliases {
             .cloned()
             .collect();
         let replaced =
-            keys(Some(&benchmarks)).map(|(_, key)| key).sorted_by(|a, b| natural_order(a, b)).dedup().collect_vec();
+            keys(Some(&benchmarks)).map(|(_, key)| key).ordered_by(|a, b| natural_order(a, b)).dedup().collect_vec();
         // Two reports of different items must not seem to share their keys.
         let series = fingerprint(replaced.join("\n").as_bytes()) >> 40;
         let keys = replaced

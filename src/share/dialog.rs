@@ -6,6 +6,7 @@ use super::link::COMFORTABLE;
 use super::{Parts, rows};
 use crate::formats::saved::{Contents, LONGEST_LINK};
 use crate::groups::Lineup;
+use crate::order::InOrder;
 use crate::report::address::Link;
 use crate::report::choices::key;
 use crate::report::number::{count, counted};
@@ -58,7 +59,7 @@ pub fn card(plain_groups: &Lineup, parts: &Parts, contents: &Contents, character
         ),
     ];
     let tags = plain_groups.groups.iter().flat_map(|group| rows::offered(group, parts.text)).into_group_map();
-    for (tag, columns) in tags.into_iter().sorted_by_key(|(tag, _)| (*tag != SUBTASK, *tag)) {
+    for (tag, columns) in tags.into_iter().ordered_by_key(|(tag, _)| (*tag != SUBTASK, *tag)) {
         let (name, values) =
             (format!("Tag: {tag}"), sample(&columns.iter().flat_map(|labels| labels.names()).unique().collect_vec()));
         table.push(if tag == SUBTASK {

@@ -1,7 +1,9 @@
 //! The distribution of `ΣS* / Σm*` when as many units as there are get drawn with replacement.
 
+use itertools::Itertools;
+
 use super::interval::{Resampling, Tally, Unit};
-use super::lattice::Lattice;
+use super::lattice::{Lattice, MAX_STEPS};
 use super::random::Random;
 
 /// One binomial draw costs about as much as this many index draws.
@@ -18,11 +20,16 @@ pub enum Bootstrap {
 impl Bootstrap {
     /// `None` where there are too many distinct units to resample.
     pub fn new(tallies: &[Tally], resampling: Resampling) -> Option<Self> {
+        Self::until(tallies, resampling, f64::INFINITY)
+    }
+
+    /// Like `new`, but stops drawing once both of `counts_at_zero` have reached `enough`.
+    pub fn until(tallies: &[Tally], resampling: Resampling, enough: f64) -> Option<Self> {
         if let Some(lattice) = Lattice::new(tallies) {
             return Some(Self::Exact(lattice));
         }
         let cost: u64 = tallies.iter().map(|tally| tally.count.min(BINOMIAL_COST)).sum();
-        (cost <= MAX_COST).then(|| Self::Sampled(replicates(tallies, resampling)))
+        (cost <= MAX_COST).then(|| Self::Sampled(replicates(tallies, resampling, enough)))
     }
 
     /// How many of the replicates are at or below 0, and at or above 0. Exact tails are scaled to a count.
@@ -55,7 +62,7 @@ impl Bootstrap {
 }
 
 /// Frequent units get a binomial count each; the remaining draws pick among the rare units by index.
-fn replicates(tallies: &[Tally], resampling: Resampling) -> Vec<f64> {
+fn replicates(tallies: &[Tally], resampling: Resampling, enough: f64) -> Vec<f64> {
     let (frequent, rare): (Vec<Tally>, Vec<Tally>) = tallies.iter().partition(|tally| tally.count >= BINOMIAL_COST);
     let rare: Vec<Unit> = rare.iter().flat_map(|tally| std::iter::repeat_n(tally.unit, tally.count as usize)).collect();
     let rare_sums: Vec<f64> = rare.iter().map(|unit| unit.sum).collect();
@@ -81,7 +88,34 @@ fn replicates(tallies: &[Tally], resampling: Resampling) -> Vec<f64> {
         sum += rare_sum;
         if sum.abs() <= rounding { 0.0 } else { sum / (weight + rare_weight) }
     };
-    (0..resampling.count() as u32).map(replicate).collect()
+    let (mut below, mut above) = (0u32, 0u32);
+    let wants_more = |value: &f64| {
+        (below, above) = (below + u32::from(*value <= 0.0), above + u32::from(*value >= 0.0));
+        f64::from(below.min(above)) < enough
+    };
+    (0..resampling.count() as u32).map(replicate).take_while_inclusive(wants_more).collect()
+}
+
+/// Chernoff's upper bound on the chance that a replicate is 0, or of another sign than the sample's sum.
+pub fn chance_of_other_sign(tallies: &[Tally]) -> f64 {
+    let total = |of: &dyn Fn(f64) -> f64| tallies.iter().map(|t| of(t.unit.sum) * t.count as f64).sum::<f64>();
+    // Any rate of the sum's sign gives a bound, and this one is near the best.
+    let (units, rate) = (total(&|_| 1.0), total(&|sum| sum) / total(&|sum| sum * sum));
+    libm::pow(total(&|sum| libm::exp(-rate * sum)) / units, units)
+}
+
+/// Whether units with these sums, none further from 0 than `reach`, get the closed form. It may say no where they do.
+pub fn are_too_many(sums: &[f64], reach: f64) -> bool {
+    // Sums count once in each narrow bin. The points of the finest grid, with their rounding, touch two bins each.
+    const BINS: usize = 1 << 16;
+    const _: () = assert!(2 * (MAX_STEPS as u64 + 1) <= MAX_COST);
+    let (mut seen, mut filled, scale) = ([0u64; BINS / 64], 0, (BINS / 2) as f64 / reach);
+    sums.iter().any(|sum| {
+        let bin = (((sum + reach) * scale) as usize).min(BINS - 1);
+        filled += !seen[bin / 64] >> (bin % 64) & 1;
+        seen[bin / 64] |= 1 << (bin % 64);
+        filled > MAX_COST
+    })
 }
 
 /// The totals of `draws` picks from the pool. Two accumulators let the additions overlap.

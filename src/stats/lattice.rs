@@ -9,7 +9,7 @@ use super::distributions::square;
 use super::interval::Tally;
 
 /// The finest grid, in steps from the smallest value to the largest.
-const MAX_STEPS: u32 = 1000;
+pub const MAX_STEPS: u32 = 1000;
 /// The most sums that are tracked; a wider distribution is cheaper to sample.
 const MAX_WINDOW: u64 = 1 << 18;
 /// Less than e^-30 of the probability lies beyond either end of the window.

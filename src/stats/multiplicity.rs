@@ -1,10 +1,12 @@
 //! Corrections for making many comparisons.
 
+use crate::order::PutInOrder;
+
 /// Holm's adjusted p-values, in the order of the input. A NaN counts as 1.
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut adjusted: Vec<f64> = p_values.iter().map(|p| p.min(1.0)).collect();
     let mut ascending: Vec<&mut f64> = adjusted.iter_mut().collect();
-    ascending.sort_by(|a, b| a.total_cmp(b));
+    ascending.order_by(|a, b| a.total_cmp(b));
     let mut highest: f64 = 0.0;
     for (rank, p) in ascending.into_iter().enumerate() {
         highest = highest.max(*p * (p_values.len() - rank) as f64).min(1.0);

@@ -10,6 +10,7 @@ use super::controls::options;
 use super::rail;
 use crate::analysis::standings;
 use crate::groups::Entry;
+use crate::order::PutInOrder;
 use crate::report::address::{Address, Link};
 use crate::report::chart::{Axis, Chart, Guide, Height, Point, Series, Shape, Ticks};
 use crate::report::screen::{Block, Card, Choice, Control, Width};
@@ -70,12 +71,12 @@ pub fn arrange(systems: &mut [&Entry], address: &Address) -> Order {
         .or(possible.first())
         .map_or(Order::Name, |(order, ..)| *order);
     let sequence = address.get(SEQUENCE).unwrap_or_default().lines().collect_vec();
-    systems.sort_by(|a, b| natural_order(&a.name, &b.name));
+    systems.order_by(|a, b| natural_order(&a.name, &b.name));
     match order {
-        Order::Step => systems.sort_by(|a, b| step(a).unwrap_or(0.0).total_cmp(&step(b).unwrap_or(0.0))),
-        Order::Date => systems.sort_by_key(|entry| entry.run.about.date),
+        Order::Step => systems.order_by(|a, b| step(a).unwrap_or(0.0).total_cmp(&step(b).unwrap_or(0.0))),
+        Order::Date => systems.order_by_key(|entry| entry.run.about.date),
         Order::ByHand => {
-            systems.sort_by_key(|entry| sequence.iter().position(|name| *name == entry.name).unwrap_or(usize::MAX))
+            systems.order_by_key(|entry| sequence.iter().position(|name| *name == entry.name).unwrap_or(usize::MAX))
         }
         Order::Name => {}
     }

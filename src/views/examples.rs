@@ -8,6 +8,7 @@ use super::wording::{MISSING, opening};
 use super::{Content, Inputs, Tab, View, depth, items, rail};
 use crate::analysis::examples::{Answer, Bucket, Example, judged, pools, sample};
 use crate::analysis::sets::Set;
+use crate::order::InOrder;
 use crate::report::address::Link;
 use crate::report::choices::{self, key};
 use crate::report::document::markdown;
@@ -153,7 +154,7 @@ fn start(text: &str) -> String {
 }
 
 fn card(view: &View, example: &Example) -> Card {
-    let answers = example.answers.iter().sorted_by_key(|answer| answer.member != view.cast.baseline).collect_vec();
+    let answers = example.answers.iter().ordered_by_key(|answer| answer.member != view.cast.baseline).collect_vec();
     let with_text = answers.iter().filter(|answer| !answer.text.prompt.is_empty());
     let asked = with_text.unique_by(|answer| (&answer.text.prompt, &answer.text.choices)).collect_vec();
     let question = |answer: &Answer, label: Text| {

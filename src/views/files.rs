@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::wording::listed;
 use super::{Content, FileAccount, Inputs, tables};
 use crate::groups::{Cause, Entry};
+use crate::order::InOrder;
 use crate::report::address::Link;
 use crate::report::choices::key;
 use crate::report::number::{count, counted};
@@ -82,7 +83,7 @@ fn runs(inputs: Inputs) -> Card {
     let sources = placed
         .into_group_map_by(|(entry, _)| entry.id())
         .into_iter()
-        .sorted_by_key(|(id, places)| (places[0].0.colour, id.clone()))
+        .ordered_by_key(|(id, places)| (places[0].0.colour, id.clone()))
         .collect_vec();
     let rows = sources.iter().map(|(id, places)| {
         let (entry, about) = (places[0].0, &places[0].0.run.about);

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{FileAccount, Inputs, View, files, open};
 use crate::formats::table::{Answer, Doubt, Mapping, Role, Strays, column_key, option};
+use crate::order::InOrder;
 use crate::report::address::Link;
 use crate::report::choices::key;
 use crate::report::number::counted;
@@ -70,7 +71,7 @@ fn card(set: &[&Mapping]) -> Card {
         None => Block::Paragraph(summary(table)),
     }];
     let doubts = set.iter().flat_map(|table| &table.doubts).unique_by(|doubt| &doubt.question);
-    blocks.extend(doubts.sorted_by_key(|doubt| !doubt.blocks).flat_map(question));
+    blocks.extend(doubts.ordered_by_key(|doubt| !doubt.blocks).flat_map(question));
 
     let shown = &table.columns[..table.columns.len().min(MOST_COLUMNS)];
     let dimmed = |text: &str, role| if role == Role::Ignore { muted(text) } else { plain(text) };

@@ -1,4 +1,5 @@
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
@@ -16,12 +17,18 @@ test("the example is fetched only on a click, and nothing else is fetched while 
   expect(runNames(await pageReport(page))).toEqual([...runNames(commandLineReport(models)), "scripted-baseline", "scripted-candidate"]);
 });
 
-test("the landing screen takes under 500 KB gzipped, and all code under 3.25 MB", async ({ page }) => {
+test("the landing screen takes under 500 KB gzipped, and all code under 2.85 MB", async ({ page }) => {
   const gzipped = (path) => gzipSync(readFileSync(join(site, path))).length;
   const asset = async (name) => gzipped(await page.locator(`meta[name="asset:${name}"]`).getAttribute("content"));
   const landing = gzipped("index.html") + (await asset("page.wasm"));
   expect(landing).toBeLessThan(500_000);
-  expect(landing + (await asset("worker.js")) + (await asset("worker.wasm")) + gzipped("service-worker.js")).toBeLessThan(3_250_000);
+  expect(landing + (await asset("worker.js")) + (await asset("worker.wasm")) + gzipped("service-worker.js")).toBeLessThan(2_850_000);
+});
+
+test("the code names no folder of the machine that built it", () => {
+  const cargo = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
+  const programs = readdirSync(join(site, "assets")).filter((name) => name.endsWith(".wasm"));
+  expect(programs.map((name) => readFileSync(join(site, "assets", name)).includes(cargo))).toEqual([false, false]);
 });
 
 test("the single file works alone, from disk, with the network off", async ({ page, context, requests }) => {

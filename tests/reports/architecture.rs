@@ -11,7 +11,7 @@ fn a_module_uses_only_those_above_it() {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let list = read_to_string(source.join("lib.rs")).unwrap();
     let modules: Vec<&str> = list.lines().filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';')).collect();
-    assert_eq!(modules.first(), Some(&"stats"));
+    assert_eq!(modules.first(), Some(&"order"));
     for (place, module) in modules.iter().enumerate().take(modules.len() - 1) {
         let later = Regex::new(&format!(r"\bcrate::(\{{[^;]*\b)?({})\b", modules[place + 1..].join("|"))).unwrap();
         for file in WalkDir::new(source.join(module)).into_iter().map(Result::unwrap) {

@@ -70,12 +70,44 @@ fn all_pairs_has_the_digits_of_each_pair_by_itself() {
         let study = engine.inputs(&address).studies.of_group(0);
         let duels =
             (0..5).flat_map(|candidate| (0..candidate).map(move |baseline| Duel { study, baseline, candidate }));
-        let contrasts = Vec::from_iter(duels.clone().map(|duel| duel.contrast(&study.items, Effort::TestOnly)));
+        let contrasts = Vec::from_iter(duels.clone().map(|duel| duel.contrast(&study.items, Effort::Interval)));
         assert!(contrasts.iter().any(|contrast| contrast.other.is_some()));
         let pairs = abreast::analysis::all_pairs::all_pairs(study);
         for ((duel, contrast), finding) in duels.zip(&contrasts).zip(judge(study, &Vec::from_iter(&contrasts))) {
             assert_eq!(pairs.finding(duel.baseline, duel.candidate), finding, "{address}");
             assert_eq!(pairs.difference(duel.baseline, duel.candidate), contrast.shown.difference, "{address}");
+        }
+    }
+}
+
+/// A large family stops drawing early, and takes the closed form of varied scores from their moments.
+#[test]
+fn a_large_family_has_the_adjusted_p_values_of_drawing_in_full() {
+    use abreast::analysis::comparison::{Duel, Effort, Verdict, judge};
+    // The step between runs sets how many pairs are clear, and so how often the family is drawn again.
+    for (runs, items, step, tolerance) in
+        [(16usize, 60, 0.002, 0.0), (16, 60, 0.03, 0.0), (9, 200, 0.1, 0.0), (4, 2500, 0.008, 1e-9)]
+    {
+        let scratch = Scratch::new();
+        let rows = (0..runs * items).map(|row| {
+            let score = ((row * row) as f64).sin().abs() * 0.2 + step * (row / items) as f64;
+            format!("m{},q{},{score},{}\n", row / items, row % items, if row % 301 == 7 { "timeout" } else { "" })
+        });
+        let mut engine =
+            engine(&[scratch.write("scores.csv", format!("model,id,score,error\n{}", String::from_iter(rows)))]);
+        let address = abreast::report::address::Address::parse("resamples=1999");
+        let study = engine.inputs(&address).studies.of_group(0);
+        let duels = study
+            .members()
+            .flat_map(|candidate| (0..candidate).map(move |baseline| Duel { study, baseline, candidate }));
+        let contrasts = Vec::from_iter(duels.clone().map(|duel| duel.contrast(&study.items, Effort::Interval)));
+        let in_full = judge(study, &Vec::from_iter(&contrasts));
+        assert_eq!(in_full.iter().any(|finding| finding.verdict == Verdict::Better), step > 0.002);
+        for (duel, expected) in duels.zip(in_full) {
+            let found = abreast::analysis::all_pairs::all_pairs(study).finding(duel.baseline, duel.candidate);
+            let (p, exact) = (found.p_adjusted.unwrap(), expected.p_adjusted.unwrap());
+            assert!((p - exact).abs() <= tolerance * exact, "{runs} runs: {p} for {exact}");
+            assert_eq!(found.by_treatment, expected.by_treatment);
         }
     }
 }

@@ -23,6 +23,7 @@ mod intake;
 mod languages;
 mod lighteval;
 mod lm_eval;
+mod parquet_columns;
 mod scenarios;
 mod sharing;
 mod synthetic;

@@ -1,5 +1,5 @@
 use abreast::stats::classic::percentile;
-use abreast::stats::interval::{Estimate, Method, Resampling, Sample, Unit, band, closed_form_difference};
+use abreast::stats::interval::{Estimate, Method, Resampling, Sample, Unit, band, closed_form_difference, p_of_varied};
 use abreast::stats::multiplicity::rank_intervals;
 use abreast::stats::planning::{detectable_gap, units_needed, units_to_rule_out, variance_split};
 
@@ -102,6 +102,17 @@ fn the_bootstrap_approaches_the_closed_form() {
         let drawn = ends(difference(&units, Some(1.0), Resampling { seed: 0, resamples: 1999 }));
         assert!((drawn.0 - low).abs().max((drawn.1 - high).abs()) < 0.15 * (high - low), "{name}");
     }
+}
+
+#[test]
+fn rounding_does_not_make_differences_on_a_grid_pass_for_varied() {
+    let on_grid =
+        |noise: f64| Vec::from_iter((0..9000).map(|item| f64::from(item % 101 - 49) / 100.0 + f64::from(item) * noise));
+    let method = |differences: &[f64]| difference(&items(differences.to_vec()), Some(1.0), FEW).unwrap();
+    assert_eq!((method(&on_grid(1e-16)).method, p_of_varied(&on_grid(1e-16), Some(1.0))), (Method::Exact, None));
+    let (varied, sorted) = (p_of_varied(&on_grid(1e-6), Some(1.0)).unwrap(), method(&on_grid(1e-6)));
+    assert_eq!(sorted.method, Method::ClosedForm);
+    assert!((varied / sorted.p_value.unwrap() - 1.0).abs() < 1e-10);
 }
 
 #[test]

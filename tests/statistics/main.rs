@@ -14,7 +14,7 @@ fn difference(units: &[Unit], range: Option<f64>, resampling: Resampling) -> Opt
 }
 
 fn difference_p(units: &[Unit], range: Option<f64>, resampling: Resampling) -> Option<f64> {
-    Sample::new(units).difference_p(range, resampling)
+    Sample::new(units).difference_p(range, resampling, 1.0)
 }
 
 fn score(units: &[Unit], range: Option<(f64, f64)>, resampling: Resampling) -> Option<Estimate> {

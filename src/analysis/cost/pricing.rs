@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::groups::Entry;
+use crate::order::InOrder;
 use crate::run::prices::{DEFAULT_ENTRY, PriceList, Rates, TOKENS};
 use crate::run::{Rows, fact, measure};
 
@@ -50,7 +51,7 @@ impl Pricing {
         // `openai/gpt-x` and `openai:gpt-x` are also `gpt-x`.
         let spellings = billed.iter().flat_map(|name| [name.as_str(), name.rsplit(['/', ':']).next().unwrap_or(name)]);
         let keys = spellings.chain([name.as_str(), DEFAULT_ENTRY]).collect_vec();
-        let lists = self.lists.iter().filter(|list| list.covers(&about.path)).sorted_by_key(|list| list.rank);
+        let lists = self.lists.iter().filter(|list| list.covers(&about.path)).ordered_by_key(|list| list.rank);
         let listed = lists.rev().find_map(|list| {
             let (_, entry) = keys.iter().find_map(|key| list.entries.iter().find(|(name, _)| name == key))?;
             Some((list.path.clone(), entry.clone()))

@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use bytes::Bytes;
 use parquet::basic::{Encoding, Type};
-use parquet::column::page::{Page, PageReader};
+use parquet::column::page::Page;
 use parquet::schema::types::ColumnDescriptor;
 
 use super::hybrid::{self, Run};
+use super::pages::Pages;
 use super::{Damage, Result, malformed};
 
 /// Reads are quickest at rising rows.
@@ -36,6 +37,20 @@ struct Piece {
     end: usize,
     page: usize,
     content: Content,
+}
+
+impl Piece {
+    /// Writes the values of the first of `rows`, as far as they are in this piece, and returns their number.
+    #[inline(always)]
+    fn fill(&self, rows: &[u32], out: &mut [f32], value_at_offset: impl Fn(usize) -> f32) -> usize {
+        let (Self { start, end, .. }, most) = (*self, rows.len().min(out.len()));
+        let mut count = 0;
+        while count < most && (rows[count] as usize) < end {
+            out[count] = value_at_offset(rows[count] as usize - start);
+            count += 1;
+        }
+        count
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -89,27 +104,26 @@ fn length_at(page: &[u8], at: usize) -> Result<usize> {
 }
 
 impl Column {
-    pub(super) fn decode(mut pages: impl PageReader, about: &ColumnDescriptor, rows: usize) -> Result<Self> {
+    pub(super) fn decode(mut pages: Pages, about: &ColumnDescriptor, rows: usize) -> Result<Self> {
         if about.max_def_level() > 1 || about.max_rep_level() > 0 {
             return Err(Damage(format!("Its column {} holds lists, not single values.", about.name())));
         }
         let nullable = about.max_def_level() == 1;
         let kind = about.physical_type();
         let mut column = Self { kind, pages: Vec::new(), dictionary: Values::default(), pieces: Vec::new(), cursor: 0 };
-        while let Some(page) = pages.get_next_page()? {
-            let (bytes, count) = (page.buffer().clone(), page.num_values() as usize);
-            let levels = match page {
+        while let Some((page, bytes)) = pages.next()? {
+            let count = page.num_values() as usize;
+            let (presence, start) = match &page {
                 Page::DictionaryPage { .. } => {
                     column.dictionary = Values::new(bytes, 0, count, kind)?;
                     continue;
                 }
                 _ if count > rows - column.rows() => return Err(malformed()),
-                _ if !nullable => 0..0,
-                Page::DataPage { .. } => 4..4 + length_at(&bytes, 0)?,
-                Page::DataPageV2 { def_levels_byte_len, .. } => 0..def_levels_byte_len as usize,
+                _ if !nullable => (vec![(true, count)], 0),
+                Page::DataPage { .. } => (presence(&bytes, 4, count)?, 4 + length_at(&bytes, 0)?),
+                Page::DataPageV2 { buf, .. } => (presence(buf, 0, count)?, 0),
             };
-            let presence = if nullable { presence(&bytes, levels.start, count)? } else { vec![(true, count)] };
-            column.add_page(bytes, levels.end, page.encoding(), &presence)?;
+            column.add_page(bytes, start, page.encoding(), &presence)?;
         }
         if column.rows() == rows { Ok(column) } else { Err(malformed()) }
     }
@@ -241,24 +255,31 @@ impl Column {
         }
     }
 
-    fn gather<const N: usize>(&self, mut rows: &[u32], read: impl Fn([u8; N]) -> f32) -> Vec<f32> {
-        let mut out = Vec::with_capacity(rows.len());
+    fn gather<const N: usize>(&self, rows: &[u32], read: impl Fn([u8; N]) -> f32) -> Vec<f32> {
+        let mut out = vec![f32::NAN; rows.len()];
+        let Some(&first_row) = rows.first() else { return out };
         let value = |words: &[[u8; N]], index: usize| words.get(index).map_or(f32::NAN, |&word| read(word));
-        let dictionary = self.dictionary.words();
-        for piece in &self.pieces {
-            let at_most = &rows[..rows.len().min(piece.end - piece.start)];
-            let (own, later) = rows.split_at(at_most.partition_point(|&row| (row as usize) < piece.end));
-            rows = later;
-            let (values, offsets) = (&self.pages[piece.page], own.iter().map(|&row| row as usize - piece.start));
-            match piece.content {
-                Content::Coded(Run::Repeated(code)) => out.extend(offsets.map(|_| value(dictionary, code as usize))),
-                Content::Coded(run) => {
-                    let page = &values.page[..];
-                    out.extend(offsets.map(|offset| value(dictionary, run.value(page, offset) as usize)));
-                }
-                Content::Plain(first) => out.extend(offsets.map(|offset| value(values.words(), first + offset))),
-                Content::Null | Content::Booleans(_) => out.extend(offsets.map(|_| f32::NAN)),
+        let (dictionary, mut done) = (self.dictionary.words(), 0);
+        for piece in &self.pieces[self.pieces.partition_point(|piece| piece.end <= first_row as usize)..] {
+            let (page, rows, out) = (&self.pages[piece.page], &rows[done..], &mut out[done..]);
+            if rows.is_empty() {
+                break;
             }
+            done += match piece.content {
+                Content::Coded(Run::Repeated(code)) => {
+                    let repeated = value(dictionary, code as usize);
+                    piece.fill(rows, out, |_| repeated)
+                }
+                Content::Coded(run) => {
+                    let page = &page.page[..];
+                    piece.fill(rows, out, |offset| value(dictionary, run.value(page, offset) as usize))
+                }
+                Content::Plain(first) => {
+                    let words = page.words();
+                    piece.fill(rows, out, |offset| value(words, first + offset))
+                }
+                Content::Null | Content::Booleans(_) => piece.fill(rows, out, |_| f32::NAN),
+            };
         }
         out
     }

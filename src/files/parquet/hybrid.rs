@@ -15,7 +15,7 @@ pub(super) enum Run {
 }
 
 impl Run {
-    #[inline]
+    #[inline(always)]
     pub fn value(self, page: &[u8], index: usize) -> u32 {
         match self {
             Self::Repeated(value) => value,
@@ -28,6 +28,7 @@ impl Run {
         }
     }
 
+    #[inline]
     pub fn skip(self, count: usize) -> Self {
         match self {
             Self::Repeated(_) => self,
@@ -36,6 +37,7 @@ impl Run {
     }
 }
 
+#[inline(never)]
 fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }

@@ -3,6 +3,7 @@
 mod column;
 mod hybrid;
 mod leaves;
+mod pages;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -72,8 +73,7 @@ impl<'a> Parquet<'a> {
         let group = self.metadata.row_group(row_group);
         let chunk = group.columns().iter().find(|chunk| chunk.column_path().parts() == [name]);
         let chunk = chunk.ok_or_else(|| Damage(format!("It has no column {name}.")))?;
-        let (pages, rows) = self.pages(group, chunk)?;
-        Column::decode(pages, chunk.column_descr(), rows)
+        pages::column(self, group, chunk)
     }
 
     /// With the number of rows.

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{JobKind, Probe, Reader, Reading, Record, Survey, naming};
 use crate::files::json::{Json, fingerprint};
 use crate::files::{File, FileId, Result, Tree, file_name, folder_of, join};
+use crate::order::InOrder;
 use crate::run::details::{Graded, Suite};
 use crate::run::text::{TextRef, TrialText};
 use crate::run::{About, Metric, Rows, Run, Setting, natural_order};
@@ -258,7 +259,7 @@ impl Variant {
 
     fn run(&self, name: String, path: &str, summary: &Summary) -> Run {
         // In the order that a run keeps its rows in, since suites refer to them by position.
-        let in_order = self.attempts.iter().sorted_by(|(a, _), (b, _)| natural_order(&a.0, &b.0).then(a.1.cmp(&b.1)));
+        let in_order = self.attempts.iter().ordered_by(|(a, _), (b, _)| natural_order(&a.0, &b.0).then(a.1.cmp(&b.1)));
         let (mut rows, mut attempts) = (Rows::default(), Vec::new());
         for ((task, trial), attempt) in in_order {
             attempt.fill(rows.push(task, *trial));
@@ -284,7 +285,7 @@ impl Variant {
             .map(|attempt| &attempt.model)
             .filter(|model| !model.is_empty())
             .unique()
-            .sorted()
+            .ordered()
             .collect_vec();
         if let [model] = models[..] {
             naming::set_model(&mut about, model);
@@ -335,5 +336,5 @@ fn suites(attempts: &[&Attempt]) -> (Vec<Suite>, Vec<Vec<String>>) {
         let trials = rows.iter().map(|&row| Graded { row, grades: grading(row).map(|grading| grading.grades.clone()) });
         (Suite { name: name.clone(), metric: SCORE.to_owned(), criteria, trials: trials.collect() }, descriptions)
     };
-    members.into_group_map().into_iter().sorted().map(suite).unzip()
+    members.into_group_map().into_iter().ordered().map(suite).unzip()
 }

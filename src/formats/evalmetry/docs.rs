@@ -8,6 +8,7 @@ use crate::files::{Damage, Result, Source};
 use crate::formats::lm_eval::gold::{self, Readings};
 use crate::formats::lm_eval::records::item_key;
 use crate::formats::{Job, Urgency};
+use crate::order::PutInOrder;
 use crate::run::{Rows, Run, SUBTASK};
 
 #[derive(Serialize, Deserialize)]
@@ -41,7 +42,7 @@ impl Job for ReadDocs {
                 units.extend(task.map(|task| Unit { document: (task, doc), choice, correct, gold, likelihood }));
             }
         }
-        units.sort_by_key(|unit| (unit.document, unit.choice));
+        units.order_by_key(|unit| (unit.document, unit.choice));
         units.dedup_by_key(|unit| (unit.document, unit.choice));
 
         let (mut rows, mut readings) = (Rows::default(), Vec::new());

@@ -15,6 +15,7 @@ use crate::files::parquet::Parquet;
 use crate::files::{Damage, FileId, Result, Source, join};
 use crate::formats::lm_eval::records::item_key;
 use crate::formats::{Context, Job, Urgency};
+use crate::order::InOrder;
 use crate::run::Run;
 use crate::run::columns::Strings;
 use crate::run::layers::{Layers, Signal, SignalSums, Sums, Tally};
@@ -78,12 +79,13 @@ pub struct ReadShard {
     blocks: usize,
 }
 
-/// One row for each choice of each document in the shard.
 #[derive(Serialize, Deserialize)]
 pub struct Shard {
+    /// A document's key, for each stretch of its choices.
     keys: Strings,
-    choices: Vec<u32>,
-    /// In the order of `Table::signals`.
+    /// Each choice, with the position of its key.
+    choices: Vec<(u32, u32)>,
+    /// In the order of `Table::signals`, with a row for each choice.
     sums: Vec<Sums>,
 }
 
@@ -120,13 +122,12 @@ impl Job for ReadShard {
                 }
             }
         }
-        let mut keys = Strings::default();
-        for choices in units.all.iter().collect::<Vec<_>>().chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-            let key = item_key(&units.tasks[choices[0].0], choices[0].1);
-            choices.iter().for_each(|_| keys.push(&key));
+        let (mut keys, mut choices) = (Strings::default(), Vec::with_capacity(units.all.len()));
+        for own in units.all.iter().collect_vec().chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            choices.extend(own.iter().map(|&&(_, _, choice)| (choice, keys.len() as u32)));
+            keys.push(&item_key(&units.tasks[own[0].0], own[0].1));
         }
-        let sums = sums.into_iter().map(Tally::finish).collect();
-        Ok(Shard { keys, choices: units.all.iter().map(|&(_, _, choice)| choice).collect(), sums })
+        Ok(Shard { keys, choices, sums: sums.into_iter().map(Tally::finish).collect() })
     }
 }
 
@@ -190,7 +191,18 @@ struct Strip {
 /// `None` if a layer is not below `width`.
 fn strips(steps: &[Step], rows: &[u32], layers: &[f32], width: usize) -> Option<Vec<Strip>> {
     let (mut strips, mut start) = (Vec::with_capacity(steps.len()), 0);
+    let in_order = (0..width).map(|layer| (layer as f32).to_bits()).collect_vec();
     for step in steps {
+        let has = |count: usize| rows.get(start + count - 1).is_some_and(|&row| row < step.rows.end);
+        if width > 0
+            && has(width)
+            && !has(width + 1)
+            && bytemuck::cast_slice::<_, u32>(&layers[start..start + width]) == in_order
+        {
+            strips.push(Strip { unit: step.unit, first_layer: 0, values: start..start + width });
+            start += width;
+            continue;
+        }
         let own = rows[start..].iter().take_while(|&&row| row < step.rows.end).count();
         for strip in layers[start..start + own].chunk_by(|&a, &b| b == a + 1.0) {
             if !(strip[0] >= 0.0 && strip[strip.len() - 1] < width as f32) {
@@ -214,8 +226,8 @@ fn neighbours(file: &Parquet, group: usize, steps: &[Step], blocks: usize) -> Re
         let offsets = (0..blocks).map(|layer| (layer * (2 * blocks + 3 - layer) / 2 + 1) as u32).collect_vec();
         let mut rows = Vec::with_capacity(steps.len() * blocks);
         steps.iter().for_each(|step| rows.extend(offsets.iter().map(|offset| step.rows.start + offset)));
-        let uppers = (1..=blocks).map(|layer| layer as f32).collect_vec();
-        if upper.numbers_at(&rows).chunks(blocks).all(|step| step == uppers) {
+        let uppers = (1..=blocks).map(|layer| (layer as f32).to_bits()).collect_vec();
+        if bytemuck::cast_slice::<_, u32>(&upper.numbers_at(&rows)).chunks(blocks).all(|step| step == uppers) {
             return Ok((rows, (0..blocks).map(|layer| layer as f32).collect_vec().repeat(steps.len())));
         }
     }
@@ -277,25 +289,26 @@ pub async fn attach(tables: Vec<Ordered>, manifest: &Manifest, runs: &mut [Run])
         let mut seen: Vec<Vec<u128>> = runs.iter().map(|run| vec![0; run.items()]).collect();
         for (file, shard) in shards {
             let Some(shard) = shard.await else { continue };
+            // Items come in any order, so nearly every access misses the cache. Short loops let the misses overlap.
+            let places = (0..shard.keys.len()).map(|key| items.get(shard.keys.get(key)).copied()).collect_vec();
             let mut held = vec![Vec::new(); runs.len()];
-            let mut last = None;
-            for (unit, &choice) in shard.choices.iter().enumerate() {
-                let key = shard.keys.get(unit);
-                last = last.filter(|&(known, _)| known == key).or_else(|| Some((key, *items.get(key)?)));
-                let Some((_, (index, item))) = last else { continue };
+            for (unit, &(choice, key)) in shard.choices.iter().enumerate() {
+                let Some((index, item)) = places[key as usize] else { continue };
                 let bit = 1u128.checked_shl(choice).unwrap_or(0);
-                if seen[index][item] & bit != 0 {
-                    continue;
-                }
-                seen[index][item] |= bit;
-                held[index].push(item as u32);
-                let is_gold = runs[index].is_gold(item, choice);
-                for (into, from) in signals[index][first..].iter_mut().zip(&shard.sums) {
-                    if is_gold { &mut into.gold } else { &mut into.other }.add(item, from, unit);
+                if seen[index][item] & bit == 0 {
+                    seen[index][item] |= bit;
+                    held[index].push((unit, item, choice));
                 }
             }
-            for (files, items) in files.iter_mut().zip(held).filter(|(_, items)| !items.is_empty()) {
-                files.push(StepFile { kind: table.kind(), file, items: items.into_iter().sorted().dedup().collect() });
+            for (index, held) in held.iter().enumerate().filter(|(_, held)| !held.is_empty()) {
+                let golds = held.iter().map(|&(_, item, choice)| runs[index].is_gold(item, choice)).collect_vec();
+                for (into, from) in signals[index][first..].iter_mut().zip(&shard.sums) {
+                    for (&(unit, item, _), &is_gold) in held.iter().zip(&golds) {
+                        if is_gold { &mut into.gold } else { &mut into.other }.add(item, from, unit);
+                    }
+                }
+                let items = held.iter().map(|&(_, item, _)| item as u32).dedup().ordered().dedup().collect();
+                files[index].push(StepFile { kind: table.kind(), file, items });
             }
         }
     }

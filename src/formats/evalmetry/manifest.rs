@@ -7,6 +7,7 @@ use crate::files::json::{Json, Object, fingerprint};
 use crate::formats::lm_eval::records::metric_name;
 use crate::formats::lm_eval::tasks::{self, Task, Tasks};
 use crate::formats::naming::{self, short_hash};
+use crate::order::InOrder;
 use crate::run::{About, Setting};
 
 const SCHEMA: &str = "0.4";
@@ -97,7 +98,7 @@ fn describe_run(manifest: &Object) -> About {
     // Where a custom benchmark lay, and which packages read it, says nothing about what it is.
     let custom = manifest.get("benchmarks");
     if !custom.get("files").is_null() {
-        let contents = custom.get("files").fields().map(|(_, hash)| hash.display()).sorted().join(" ");
+        let contents = custom.get("files").fields().map(|(_, hash)| hash.display()).ordered().join(" ");
         about.protocol.push(Setting::new(
             Setting::BENCHMARK_FILES,
             short_hash(&format!("{:016x}", fingerprint(contents.as_bytes()))),

@@ -43,6 +43,11 @@ pub fn read(
             }
         };
         let source = Source::new(store, file);
+        let add_gold_cells = |step: &mut Step, columns: &mut [Column; 3], rows| {
+            if run.rows.gold(run.trials(step.item).start).is_none_or(|gold| gold == step.choice) {
+                add_cells(step, columns, rows);
+            }
+        };
         let outcome = match request.kind {
             StepKind::Lens => {
                 let [first, second, third] = Lens::SIGNALS.map(|signal| signal.name());
@@ -53,8 +58,8 @@ pub fn read(
                 };
                 scan(source, &items, names, add, &mut hand_over)
             }
-            StepKind::Similarity => scan(source, &items, ["layer_i", "layer_j", "cos"], add_cells, &mut hand_over),
-            StepKind::Heads => scan(source, &items, ["block", "head", "value_norm"], add_cells, &mut hand_over),
+            StepKind::Similarity => scan(source, &items, ["layer_i", "layer_j", "cos"], add_gold_cells, &mut hand_over),
+            StepKind::Heads => scan(source, &items, ["block", "head", "value_norm"], add_gold_cells, &mut hand_over),
         };
         outcome.map_err(|damage| named(file, damage))?;
     }
@@ -110,10 +115,11 @@ fn add_lens(step: &mut Step, [layers, ids, tokens, values @ ..]: &mut [Column; 6
     }
 }
 
-fn add_cells(step: &mut Step, [first, second, values]: &mut [Column; 3], rows: Range<usize>) {
+fn add_cells(step: &mut Step, columns: &mut [Column; 3], rows: Range<usize>) {
+    let rows: Vec<u32> = (rows.start as u32..rows.end as u32).collect();
+    let [firsts, seconds, values] = columns.each_ref().map(|column| column.numbers_at(&rows));
+    let cells = itertools::izip!(firsts, seconds, values);
+    let known = cells.filter(|&(first, second, value)| first >= 0.0 && second >= 0.0 && value.is_finite());
     step.cells.reserve(rows.len());
-    step.cells.extend(rows.filter_map(|row| {
-        let value = values.number(row).filter(|value| value.is_finite())?;
-        Some((u32::try_from(first.whole(row)?).ok()?, u32::try_from(second.whole(row)?).ok()?, value as f32))
-    }));
+    step.cells.extend(known.map(|(first, second, value)| (first as u32, second as u32, value)));
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Context, JobKind, Probe, Reader, Reading, Record, Survey, naming};
 use crate::files::json::Json;
 use crate::files::{File, Result, file_name, folder_of, join};
+use crate::order::PutInOrder;
 use crate::run::text::TrialText;
 use crate::run::{About, Metric, Rows, Run};
 use cases::{Cases, Container, ReadCases};
@@ -195,7 +196,7 @@ fn contradictions(cases: &Rows, analyses: &[Analysis]) -> usize {
 }
 
 fn assemble(cases: Cases, mut analyses: Vec<Analysis>, mut rows: Rows, path: String) -> Run {
-    analyses.sort_by_key(|analysis| analysis.analyzer);
+    analyses.order_by_key(|analysis| analysis.analyzer);
     let mut about = About { benchmark: BENCHMARK.to_owned(), path, ..cases.about };
     if let Some(first) = analyses.first() {
         name(&mut about, &first.model);

@@ -13,6 +13,7 @@ use itertools::Itertools;
 use super::{Context, JobKind, Probe, Reader, Reading, Record, Survey};
 use crate::files::json::Json;
 use crate::files::{File, Result, Tree, folder_of, join};
+use crate::order::InOrder;
 use crate::run::text::TrialText;
 use crate::run::{Rows, Run};
 use requests::ReadRequests;
@@ -144,7 +145,7 @@ fn part_name(split: Json, perturbation: Json) -> String {
     });
     let split = split.string().unwrap_or_else(|| MAIN_PART.to_owned());
     match perturbation.get("name").str() {
-        Some(name) => format!("{split}, {name}{}", parameters.sorted().join("")),
+        Some(name) => format!("{split}, {name}{}", parameters.ordered().join("")),
         None => split,
     }
 }

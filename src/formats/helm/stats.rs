@@ -9,6 +9,7 @@ use crate::files::json::{Json, fingerprint};
 use crate::files::json_stream::JsonStream;
 use crate::files::{Damage, Result, Source};
 use crate::formats::{Job, Urgency};
+use crate::order::InOrder;
 use crate::run::generation::recorded;
 use crate::run::{Aggregate, Metric, Row, Rows, fact, measure};
 
@@ -99,7 +100,7 @@ impl Totals {
         };
         let metrics = rows.scores.keys().chain(stated).unique().filter(is_score).map(metric);
         let metrics = metrics.filter(|metric| metric.reported.is_some() || rows.scores.contains_key(&metric.name));
-        metrics.sorted_by_key(|metric| rank(metric).unwrap_or(usize::MAX)).collect()
+        metrics.ordered_by_key(|metric| rank(metric).unwrap_or(usize::MAX)).collect()
     }
 }
 

@@ -7,6 +7,7 @@ use crate::files::json::{Json, Object, fingerprint};
 use crate::files::{Result, Source};
 use crate::formats::naming::{self, SAMPLING};
 use crate::formats::{Job, Urgency};
+use crate::order::PutInOrder;
 use crate::run::{About, Setting};
 
 pub const MEAN: &str = "mean";
@@ -151,7 +152,7 @@ fn figures(results: Json, default_reducer: &str) -> Vec<Figure> {
         }
     }
     let headline = results.get("headline");
-    figures.sort_by_key(|figure| {
+    figures.order_by_key(|figure| {
         let parts = [&figure.scorer, &figure.name, &figure.reducer, &figure.metric];
         let mut named = ["scorer", "score", "reducer", "metric"].into_iter().zip(parts);
         named.any(|(key, own)| headline.get(key).str().is_some_and(|named| named != **own))

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, JobKind, Probe, Reader, Reading, Record, Survey, naming};
 use crate::files::{File, Result, Tree, file_name, folder_of, join};
+use crate::order::InOrder;
 use crate::run::text::TrialText;
 use crate::run::{About, Run};
 use header::{Header, ReadHeader};
@@ -153,7 +154,7 @@ impl Archive {
     fn at(folder: &str, header: &File, tree: &Tree) -> Self {
         let under = |name: &str| tree.under(&join(folder, name)).filter(|file| file.has_extension(&["json"])).cloned();
         let summaries = tree.at(&join(folder, SUMMARIES)).map_or_else(
-            || under("_journal/summaries").sorted_by_key(|file| file.stem().parse::<u64>().ok()).collect(),
+            || under("_journal/summaries").ordered_by_key(|file| file.stem().parse::<u64>().ok()).collect(),
             |file| vec![file.clone()],
         );
         let reductions = tree.at(&join(folder, REDUCTIONS)).cloned();

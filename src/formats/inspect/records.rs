@@ -13,6 +13,7 @@ use crate::files::json::{Json, Object};
 use crate::files::json_stream::JsonStream;
 use crate::files::{Damage, File, Problem, Result, Source, join};
 use crate::formats::{Job, Urgency};
+use crate::order::InOrder;
 use crate::run::Rows;
 use crate::run::text::TextRef;
 
@@ -39,7 +40,7 @@ impl Records {
         let last: HashMap<_, _> =
             (0..self.rows.len()).map(|row| ((self.rows.key(row), self.rows.trial(row)), row)).collect();
         let mut rows = Rows::default();
-        rows.append_some(&self.rows, last.into_values().sorted());
+        rows.append_some(&self.rows, last.into_values().ordered());
         rows
     }
 
@@ -94,7 +95,7 @@ impl ReadSamples {
             _ => ends_in_epoch(file.stem()).then(|| (file.clone(), Vec::new())),
         });
         let place = |(file, _): &(File, _)| (file.blob.0, file.stored.start / BATCH);
-        let batches = samples.sorted_by_key(|(file, _)| (file.blob.0, file.stored.start)).chunk_by(place);
+        let batches = samples.ordered_by_key(|(file, _)| (file.blob.0, file.stored.start)).chunk_by(place);
         let job = |samples: Vec<(File, _)>| (samples[0].0.clone(), Self { model: model.to_owned(), samples });
         batches.into_iter().map(|(_, samples)| job(samples.collect())).collect()
     }

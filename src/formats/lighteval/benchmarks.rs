@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::results::Task;
+use crate::order::InOrder;
 use crate::run::{About, Aggregate, Metric, Rows, Run, SUBTASK, Setting, Subtask, likeliest};
 
 pub struct Scored {
@@ -31,8 +32,8 @@ pub fn runs(about: &About, tasks: Vec<Scored>) -> Vec<Run> {
     let kin = |task: &Task| (task.family().to_owned(), task.suite().map(str::to_owned), task.shots());
     let families = tasks.iter().into_group_map_by(|scored| kin(&scored.task));
     let mut runs = Vec::new();
-    for (family, members) in families.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
-        let alike = members.iter().map(|scored| scored.metric_names().sorted().collect_vec()).all_equal();
+    for (family, members) in families.into_iter().ordered_by(|a, b| a.0.cmp(&b.0)) {
+        let alike = members.iter().map(|scored| scored.metric_names().ordered().collect_vec()).all_equal();
         if alike && members.len() > 1 && members.iter().all(|scored| scored.task.name() != family.0) {
             let average = averages.iter().find(|average| kin(&average.task) == family);
             runs.push(run(about, &family.0, average.map_or(&[], |average| &average.task.figures), &members));

@@ -11,6 +11,7 @@ use crate::files::parquet::{Leaf, LeafRow, Parquet};
 use crate::files::{Damage, Result, Source};
 use crate::formats::jobs::encode;
 use crate::formats::{Job, Urgency};
+use crate::order::InOrder;
 use crate::run::text::{TextRef, TrialText};
 use crate::run::{Generation, Rows, SUBTASK, measure};
 
@@ -157,7 +158,7 @@ impl Job for ReadDetails {
             let item = Item { layout: &layout, row: leaves };
             let question = item.text(Field::Question);
             // Some tasks shuffle their choices anew for each run.
-            let choices = item.texts(Field::Choices).filter(|_| item.is_choice()).sorted();
+            let choices = item.texts(Field::Choices).filter(|_| item.is_choice()).ordered();
             let content = fingerprint(std::iter::once(question).chain(choices).join("\0").as_bytes());
             // Rows are shuffled, so without an id only the text can stand for the item.
             let id = item.cells(Field::Id).next().map(Cell::text).filter(|id| !id.is_empty());

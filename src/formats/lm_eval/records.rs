@@ -13,6 +13,7 @@ use crate::files::json_stream::JsonStream;
 use crate::files::lines::Stretch;
 use crate::files::{Damage, File, FileId, Result, Source};
 use crate::formats::{Context, Job, Urgency};
+use crate::order::PutInOrder;
 use crate::run::generation::recorded;
 use crate::run::text::TextRef;
 use crate::run::{Generation, Row, Rows, SUBTASK, fact, measure};
@@ -288,7 +289,7 @@ fn hash(recorded: Json, hashed_text: impl FnOnce() -> String) -> u64 {
 pub fn requests(arguments: Json<'_>) -> impl Iterator<Item = Json<'_>> {
     let mut numbered: Vec<_> = arguments.fields().collect();
     // A tool that sorts keys puts `gen_args_10` before `gen_args_2`.
-    numbered.sort_by(|a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
+    numbered.order_by(|a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
     numbered.into_iter().map(|(_, request)| request).chain(arguments.items())
 }
 

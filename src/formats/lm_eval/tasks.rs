@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::records::{LOG_LIKELIHOOD, PASSAGE, metric_name, task_of};
 use crate::files::json::Json;
 use crate::formats::naming::{last_part, short_hash};
+use crate::order::InOrder;
 use crate::run::{About, Aggregate, Metric, Named, Rows, Run, SUBTASK, Setting, Subtask};
 
 /// Whatever runs lm-eval's evaluator numbers and hashes its items alike.
@@ -116,7 +117,7 @@ impl Tasks {
         let mut tree = vec![(task, None)];
         let mut next = 0;
         while let Some(&(task, _)) = tree.get(next) {
-            tree.extend(task.children.iter().sorted().filter_map(|child| Some((self.get(child)?, Some(next)))));
+            tree.extend(task.children.iter().ordered().filter_map(|child| Some((self.get(child)?, Some(next)))));
             next += 1;
         }
         tree
@@ -234,7 +235,7 @@ fn metrics(benchmark: &Task, leaves: &[&Task], rows: &Rows) -> Vec<Metric> {
             ACCURACIES.iter().position(|&name| name == bare(&metric.name)).unwrap_or(usize::MAX),
         )
     };
-    metrics.sorted_by_key(preference).collect()
+    metrics.ordered_by_key(preference).collect()
 }
 
 /// Without the filter.

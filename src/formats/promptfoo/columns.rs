@@ -7,6 +7,7 @@ use super::reading::Eval;
 use super::rows::{PASS, SCORE, named_metric};
 use crate::files::json::{Json, Object, fingerprint};
 use crate::formats::naming::brief_hash;
+use crate::order::InOrder;
 use crate::run::{About, Aggregate, Metric, Rows, Run, Setting};
 
 /// A longer label is the prompt itself.
@@ -152,7 +153,7 @@ fn metrics(rows: &Rows, totals: Option<&Totals>) -> Vec<Metric> {
         let range = (name == PASS).then_some((0.0, 1.0));
         Metric { range, reported: figure.map(|&(_, figure)| figure), ..Metric::mean(name) }
     };
-    let names = [PASS, SCORE].into_iter().chain(rows.scores.keys().map(String::as_str).sorted()).unique();
+    let names = [PASS, SCORE].into_iter().chain(rows.scores.keys().map(String::as_str).ordered()).unique();
     let derived = totals.iter().flat_map(|totals| &totals.derived).filter(|(name, _)| !rows.scores.contains_key(name));
     let derived = derived.map(|(name, figure)| Metric {
         aggregate: Aggregate::Other,

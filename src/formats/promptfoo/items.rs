@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::reading::Eval;
 use super::rows::Mark;
 use crate::files::json::fingerprint;
+use crate::order::InOrder;
 
 pub struct Items {
     /// A hash of each item's assertions, by its key.
@@ -33,7 +34,7 @@ pub fn identify(eval: &mut Eval) -> Items {
         mark => content(&mark),
     };
     let mut tests: IndexMap<u64, Vec<usize>> = IndexMap::new();
-    for row in (0..marks.len()).sorted_by_key(|&row| marks[row].test_index) {
+    for row in (0..marks.len()).ordered_by_key(|&row| marks[row].test_index) {
         tests.entry(test_of(row)).or_default().push(row);
     }
     let firsts = || tests.values().map(|rows| &marks[rows[0]]);

@@ -13,6 +13,7 @@ use itertools::Itertools;
 use super::{Context, JobKind, Probe, Reader, Reading, Record, Survey};
 use crate::files::json::Json;
 use crate::files::{File, Result};
+use crate::order::InOrder;
 use crate::run::text::TrialText;
 use items::Items;
 use reading::{Eval, ReadDocument, ReadLines, Shape};
@@ -93,7 +94,7 @@ async fn read(context: Context, files: Vec<(File, Shape)>) {
 /// Files that have most of their tests in common are on one benchmark, whatever their descriptions say.
 fn suites(evals: &[(Eval, Items)]) -> Vec<Vec<&(Eval, Items)>> {
     let mut suites: Vec<Vec<&(Eval, Items)>> = Vec::new();
-    for eval in evals.iter().sorted_by_key(|(_, items)| std::cmp::Reverse(items.assertions.len())) {
+    for eval in evals.iter().ordered_by_key(|(_, items)| std::cmp::Reverse(items.assertions.len())) {
         let own = &eval.1.assertions;
         let shared = |largest: &Items| own.keys().filter(|key| largest.assertions.contains_key(*key)).count();
         match suites.iter_mut().find(|suite| 2 * shared(&suite[0].1) > own.len()) {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{envelope, malformed};
 use crate::files::{FileId, LARGEST_PIECE, Result};
+use crate::order::InOrder;
 use crate::run::Run;
 use crate::run::carried::Carried;
 use crate::run::steps::{Lens, Step, StepKind, StepRequest};
@@ -112,8 +113,11 @@ impl Writer {
 }
 
 pub fn read_text(carried: &Carried, run: &Run, rows: &[usize], each: &mut dyn FnMut(usize, TrialText)) {
-    let numbered =
-        rows.iter().filter_map(|&row| Some((run.rows.texts(row).first()?.offset as usize, row))).sorted().collect_vec();
+    let numbered = rows
+        .iter()
+        .filter_map(|&row| Some((run.rows.texts(row).first()?.offset as usize, row)))
+        .ordered()
+        .collect_vec();
     for wanted in numbered.chunk_by(|a, b| a.0 / TEXTS_IN_A_BLOCK == b.0 / TEXTS_IN_A_BLOCK) {
         let block =
             carried.texts.get(wanted[0].0 / TEXTS_IN_A_BLOCK).and_then(|block| unpack::<StoredText>(block).ok());

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::symbols::{History, Symbols};
 use super::{Medium, malformed};
 use crate::files::{Damage, FileId, Result};
+use crate::order::InOrder;
 use crate::run::Rows;
 use crate::run::text::TextRef;
 
@@ -60,11 +61,13 @@ enum Words {
 
 /// All first bytes, then all second bytes, and so on, which puts like with like for the compressor.
 #[derive(Serialize, Deserialize)]
-pub struct Planes(Vec<u8>);
+pub struct Planes(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl Planes {
     pub fn of<const N: usize>(words: &[[u8; N]]) -> Self {
-        Self((0..N).flat_map(|plane| words.iter().map(move |word| word[plane])).collect())
+        let mut bytes = Vec::with_capacity(N * words.len());
+        (0..N).for_each(|plane| bytes.extend(words.iter().map(|word| word[plane])));
+        Self(bytes)
     }
 
     pub fn words<const N: usize>(&self) -> impl ExactSizeIterator<Item = [u8; N]> {
@@ -175,7 +178,7 @@ impl Packer {
 
     fn words(&mut self, name: &str, values: impl Iterator<Item = u64>) -> Words {
         let values = values.collect_vec();
-        let levels = values.iter().copied().unique().take(MOST_LEVELS + 1).sorted().collect_vec();
+        let levels = values.iter().copied().unique().take(MOST_LEVELS + 1).ordered().collect_vec();
         let planes = |words: &[u64]| Planes::of(&words.iter().map(|word| word.to_le_bytes()).collect_vec());
         if levels.len() > MOST_LEVELS.min(values.len() / 2 + 1) {
             return Words::Plain(planes(&values));

@@ -8,6 +8,7 @@ use super::description::{position, variant};
 use super::malformed;
 use super::symbols::Symbols;
 use crate::files::{FileId, Result};
+use crate::order::{InOrder, PutInOrder};
 use crate::run::carried::{CalibrationSummary, Carried, CurveSummary, PointSummary};
 use crate::run::layers::{Layers, Signal, SignalSums, Sums};
 use crate::run::steps::{Digests, Grid, Lens, StepFile, StepKind};
@@ -60,7 +61,7 @@ fn guesses(signal: Signal, counts: &[u32], gold: Option<&Cells>, rank: Option<(&
 
 fn store(signals: &[SignalSums], vocabulary: Option<u64>, packer: &mut Packer) -> Vec<StoredSignal> {
     let mut rank: Option<[Cells; 2]> = None;
-    let stored = signals.iter().sorted_by_key(|sums| sums.signal != Signal::TargetRank).map(|sums| {
+    let stored = signals.iter().ordered_by_key(|sums| sums.signal != Signal::TargetRank).map(|sums| {
         let cells = [&sums.gold, &sums.other].map(|side| {
             let mut counts = vec![0; side.rows() * side.width()];
             for (row, counts) in counts.chunks_mut(side.width().max(1)).enumerate() {
@@ -161,7 +162,7 @@ impl StoredLayers {
                 rank = Some(cells);
             }
         }
-        signals.sort_by_key(|sums| sums.signal);
+        signals.order_by_key(|sums| sums.signal);
         Ok(signals)
     }
 }

@@ -8,6 +8,7 @@ mod layers;
 mod symbols;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::{Context, Job, JobKind, Probe, Reader, Reading, Record, Survey, Urgency};
 use crate::files::{Damage, File, Result, Source, join};
@@ -176,10 +177,10 @@ impl Reader for Saved {
 struct Open;
 
 impl Job for Open {
-    type Output = Vec<u8>;
+    type Output = ByteBuf;
     const URGENCY: Urgency = Urgency::Scores;
 
-    fn run(self, source: &Source) -> Result<Vec<u8>> {
-        envelope::open(source)
+    fn run(self, source: &Source) -> Result<ByteBuf> {
+        envelope::open(source).map(ByteBuf::from)
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Context, Job, JobKind, Probe, Reader, Reading, Record, Survey, Urgency};
 use crate::files::json::{Json, Layout, fingerprint};
 use crate::files::{Damage, File, FileId, Result, Source, Tree, file_name, folder_of};
+use crate::order::InOrder;
 use crate::run::details::{Absence, Absent};
 use crate::run::text::{TextRef, TrialText};
 use crate::run::{About, Metric, Rows, Run, Setting};
@@ -196,7 +197,7 @@ fn run(arm: &Arm, attempts: &[&Attempt], mut absences: Vec<Absence>) -> Run {
     };
     let stated = CIRCUMSTANCES.iter().enumerate().map(|(index, name)| {
         let values = attempts.iter().map(|attempt| &attempt.circumstances[index]).filter(|value| !value.is_empty());
-        Setting::new(*name, values.unique().sorted().join(", "))
+        Setting::new(*name, values.unique().ordered().join(", "))
     });
     let stated = stated.filter(|setting| !setting.value.is_empty()).collect_vec();
     about.settings =

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::files::json::Json;
 use crate::files::{Damage, Result};
 use crate::formats::Probe;
+use crate::order::InOrder;
 
 #[derive(Serialize, Deserialize)]
 pub enum Found {
@@ -68,7 +69,7 @@ impl Lists {
     pub fn ids(&self) -> Vec<&str> {
         let named = |skipped: &str| {
             let lists = self.lists.iter().filter(|(name, _)| *name != skipped);
-            lists.flat_map(|(_, ids)| ids).map(String::as_str).sorted().dedup().collect_vec()
+            lists.flat_map(|(_, ids)| ids).map(String::as_str).ordered().dedup().collect_vec()
         };
         let all = named("");
         // Predictions can be for instances outside the data set, which are in no other list.

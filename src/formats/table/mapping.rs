@@ -8,6 +8,7 @@ use super::look::{Profile, Sample};
 use super::roles::{self, Role};
 use super::values::Mark;
 use crate::formats::ReadOptions;
+use crate::order::InOrder;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Column {
@@ -134,7 +135,7 @@ impl<'a> Draft<'a> {
             self.roles[task] = Some(Role::Item);
         }
         let scores_chosen = self.roles.iter().flatten().any(|role| role.is_score());
-        let named = self.open().filter_map(|index| Some((usual[index]?, index))).sorted_by_key(|((_, rank), _)| *rank);
+        let named = self.open().filter_map(|index| Some((usual[index]?, index))).ordered_by_key(|((_, rank), _)| *rank);
         for ((role, _), index) in named.collect_vec() {
             let profile = &self.profiles[index];
             let fits = !role.is_numeric() || profile.is_numeric() || (profile.is_empty() && !self.has(role));

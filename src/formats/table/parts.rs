@@ -8,6 +8,7 @@ use indexmap::map::Entry;
 use serde::{Deserialize, Serialize};
 
 use crate::files::json::fingerprint;
+use crate::order::PutInOrder;
 use crate::run::Rows;
 
 /// One run on one benchmark. Either name is empty where the table has no column for it.
@@ -52,7 +53,7 @@ impl Part {
 
 /// `GPT-4` and `gpt-4.` are the commonest spelling's run, unless they answer the same item.
 pub fn join_spellings(mut parts: Vec<Part>, warnings: &mut Vec<String>) -> Vec<Part> {
-    parts.sort_by_key(|part| Reverse(part.rows.len()));
+    parts.order_by_key(|part| Reverse(part.rows.len()));
     let (mut joined, mut apart) = (IndexMap::<_, Part>::new(), Vec::new());
     for part in parts {
         match joined.entry([&part.run, &part.benchmark].map(|name| name.trim_end_matches('.').to_lowercase())) {

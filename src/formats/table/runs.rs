@@ -12,6 +12,7 @@ use super::roles::{self, Role};
 use super::text::Layout;
 use crate::files::json::fingerprint;
 use crate::formats::{ReadOptions, naming};
+use crate::order::InOrder;
 use crate::run::{About, Metric, Run};
 
 impl Table {
@@ -44,7 +45,7 @@ fn runs_of(table: &mut Table, varying: &HashSet<String>, options: &ReadOptions) 
         let is_chosen = chosen.iter().any(|name| name == metric);
         (!is_chosen, !varying.contains(*metric), usual.map_or(usize::MAX, |(_, rank)| rank))
     };
-    let directions = table.metrics().sorted_by_key(preference);
+    let directions = table.metrics().ordered_by_key(preference);
     let directions = directions.map(|name| (name, direction::of_metric(name, columns, options))).collect_vec();
     let metric = |&(name, higher): &(&str, Option<bool>)| Metric {
         higher_is_better: higher.unwrap_or(true),

@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use crate::order::InOrder;
+
 /// ISO 639-1.
 const CODES: &str = "af am ar as az be bg bn bo bs ca cs cy da de el en eo es et eu fa fi fr fy ga gd gl gu ha he hi hr ht \
     hu hy id ig is it ja jv ka kk km kn ko ku ky la lb lg ln lo lt lv mg mi mk ml mn mr ms mt my nb ne nl nn no ny om or pa \
@@ -87,7 +89,7 @@ pub fn suggestion(tasks: &[String]) -> Option<Vec<Language>> {
     let families = readings.into_group_map().into_iter().filter(|(_, family)| family.len() > 1);
     let (_, family) = families.min_by_key(|(rest, family)| (usize::MAX - family.len(), rest.len(), rest.clone()))?;
     let family = family.into_iter().unique_by(|language| language.label.clone());
-    Some(family.sorted_by_key(|language| !["en", "eng"].contains(&language.label.as_str())).collect())
+    Some(family.ordered_by_key(|language| !["en", "eng"].contains(&language.label.as_str())).collect())
 }
 
 #[cfg(test)]

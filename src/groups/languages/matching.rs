@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::declaration::{Declaration, Language, POSITION};
 use crate::files::file_name;
+use crate::order::InOrder;
 use crate::run::mapping::{Mapping, MappingRow};
 use crate::run::{Run, SUBTASK};
 
@@ -165,7 +166,7 @@ fn identity_fields(sides: &[Side]) -> Vec<Field> {
         (pairs.len() as f64 >= LEAST_OVERLAP * smallest as f64).then(|| Field { name: name.clone(), pairs })
     };
     let names = runs.iter().take(1).flat_map(|run| run.rows.tags.keys()).filter(|name| *name != SUBTASK);
-    names.sorted().filter_map(field).collect()
+    names.ordered().filter_map(field).collect()
 }
 
 fn choose(fields: &[Field], declaration: &Declaration) -> Source {

@@ -16,6 +16,7 @@ pub use translations::{Document, Translations};
 use super::partition::label;
 use super::{Cause, Entry, Exclusion, Group};
 use crate::files::{file_name, folder_of};
+use crate::order::{InOrder, PutInOrder};
 use crate::run::mapping::Mapping;
 use crate::run::{About, Setting, natural_order};
 use matching::Side;
@@ -39,7 +40,7 @@ pub(super) fn tasks(entries: &[Entry]) -> Vec<String> {
         .chain(subtasks)
         .unique()
         .cloned()
-        .sorted_by(|a, b| natural_order(a, b))
+        .ordered_by(|a, b| natural_order(a, b))
         .collect()
 }
 
@@ -83,7 +84,7 @@ pub(super) fn groups(
         let reason = format!("Only one of the declared languages was run for its model{}.", shots.unwrap_or_default());
         exclude(entry, reason);
     }
-    sets.sort_by_key(|set| std::cmp::Reverse(set.len()));
+    sets.order_by_key(|set| std::cmp::Reverse(set.len()));
     sets.into_iter().enumerate().map(|(index, set)| group(label(index), set, declaration, mappings)).collect()
 }
 
@@ -111,7 +112,7 @@ fn variants(members: Vec<Member>) -> Vec<Vec<Member>> {
 }
 
 fn group(label: String, mut members: Vec<Member>, declaration: &Declaration, mappings: &[&Mapping]) -> Group {
-    members.sort_by_key(|member| member.language);
+    members.order_by_key(|member| member.language);
     let about = &members[0].entry.run.about;
     let model = match members.iter().map(|member| &member.entry.name).all_equal_value() {
         Ok(name) => name,

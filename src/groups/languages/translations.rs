@@ -9,6 +9,7 @@ use super::matching::{self, Matching, Reason, Side, Source};
 use crate::files::file_name;
 use crate::groups::alignment::{Alignment, Answers, Gold, THRESHOLD};
 use crate::groups::pairing::ABSENT;
+use crate::order::InOrder;
 use crate::run::columns::Strings;
 use crate::run::mapping::{self, Mapping};
 use crate::run::{Subtask, natural_order};
@@ -56,7 +57,7 @@ impl Translations {
                 holders.entry(key).or_default().push((member, place));
             }
         }
-        let holders = holders.into_iter().sorted_by(|a, b| natural_order(a.0.0, b.0.0)).collect_vec();
+        let holders = holders.into_iter().ordered_by(|a, b| natural_order(a.0.0, b.0.0)).collect_vec();
         let with_items = sides.iter().filter(|side| side.run.items() > 0).count().max(2);
 
         let blank = |_| Document { key: None, excluded: None, gold: None, item: 0 };

@@ -18,6 +18,7 @@ pub use matching::{ballot, is_right};
 
 use super::{Row, fact};
 use crate::files::json::fingerprint;
+use crate::order::InOrder;
 
 /// Names of what abreast reads in a text.
 pub mod read {
@@ -158,7 +159,7 @@ pub struct Vote {
 impl Vote {
     /// Each ballot is an answer and whether its sample is right.
     pub fn of<T: Ord>(ballots: impl Iterator<Item = (T, bool)>) -> Self {
-        let ballots = ballots.sorted().collect_vec();
+        let ballots = ballots.ordered().collect_vec();
         let leaders = ballots.chunk_by(|a, b| a.0 == b.0).max_set_by_key(|bloc| bloc.len());
         let Some(lead) = leaders.first().map(|bloc| bloc.len()) else { return Self::default() };
         let right = leaders.iter().copied().flatten().filter(|(_, right)| *right).count();

@@ -10,6 +10,9 @@ use padded::Padded;
 pub use sample::Sample;
 pub(super) use sample::Tally;
 
+use super::bootstrap::are_too_many;
+use super::distributions::student_two_sided;
+
 /// Raised whenever the same input and seed would give other digits.
 pub const METHOD_VERSION: u32 = 1;
 
@@ -66,6 +69,23 @@ pub fn closed_form_difference(units: &[Unit], range: Option<f64>) -> Option<Esti
     Sample::new(units).closed_form_difference(range)
 }
 
+/// [`Sample::difference_p`] but for rounding, if the differences weigh the same and are too varied to be resampled.
+/// The closed form needs only their moments, so they are not sorted.
+pub fn p_of_varied(differences: &[f64], range: Option<f64>) -> Option<f64> {
+    let (mut sum, mut squares, mut reach) = (0.0, 0.0, 0.0);
+    for difference in differences {
+        sum += difference;
+        squares += difference * difference;
+        reach = if difference.abs() > reach { difference.abs() } else { reach };
+    }
+    let count = differences.len() as f64;
+    let ends =
+        Ends::of_difference((-reach, reach), range).filter(|_| squares < 1e290 && are_too_many(differences, reach))?;
+    // The padding is at least as large as any difference, so it outweighs what this subtraction loses.
+    let (centre, standard_error) = ends.padded_moments(count, sum / count, squares - sum * (sum / count));
+    Some(student_two_sided(centre / standard_error, count - 1.0))
+}
+
 /// The closed form for the mean of `count` values whose smallest and largest are `extremes`.
 pub fn band(
     count: usize,
@@ -91,11 +111,10 @@ impl Sample {
         self.difference_by(range, |padded| padded)
     }
 
-    /// The p-value of [`Sample::difference`], without the work for its interval.
-    pub fn difference_p(&self, range: Option<f64>, resampling: Resampling) -> Option<f64> {
-        let padded = self.oriented().0.padded_difference(range)?;
-        // So far out no replicate reaches 0, and the closed form's p is the one that would be taken.
-        Some(Some(padded.p_value()).filter(|&p| p < 1e-9).unwrap_or_else(|| padded.resampled(resampling).p_value()))
+    /// The p-value of [`Sample::difference`], without the work for its interval. If that is `enough` or more, this can
+    /// be any value between the two.
+    pub fn difference_p(&self, range: Option<f64>, resampling: Resampling, enough: f64) -> Option<f64> {
+        Some(self.oriented().0.padded_difference(range)?.test(resampling, enough))
     }
 
     /// The mean of one run. `range` holds the metric's two ends.

@@ -1,8 +1,11 @@
 //! A sample with two made-up units at the ends of the metric, and the intervals and p-values that it gives.
 
 use super::{Method, Resampling, Sample, Tally, Unit};
-use crate::stats::bootstrap::Bootstrap;
+use crate::stats::bootstrap::{Bootstrap, chance_of_other_sign};
 use crate::stats::distributions::{normal_cdf, normal_quantile, square, student_quantile, student_two_sided};
+
+/// With fewer replicates than this on the far side of 0, a p-value is too coarse for a large family.
+const FEWEST_TELLING: f64 = 10.0;
 
 /// Where the two padding units lie.
 #[derive(Clone, Copy)]
@@ -36,10 +39,16 @@ impl Ends {
 
     /// The closed form for `count` values of equal weight, from their moments.
     pub fn interval_from_moments(self, count: f64, mean: f64, sum_squared_deviations: f64) -> (f64, f64) {
+        let (centre, standard_error) = self.padded_moments(count, mean, sum_squared_deviations);
+        self.t_interval(centre, standard_error, count)
+    }
+
+    /// The mean of such values with the padding, and its standard error.
+    pub(super) fn padded_moments(self, count: f64, mean: f64, sum_squared_deviations: f64) -> (f64, f64) {
         let centre = (count * mean + self.low + self.high) / (count + 2.0);
         let padding = square(self.low - centre) + square(self.high - centre);
         let squares = sum_squared_deviations + count * square(mean - centre) + padding;
-        self.t_interval(centre, (squares / ((count + 2.0) * (count + 1.0))).sqrt(), count)
+        (centre, (squares / ((count + 2.0) * (count + 1.0))).sqrt())
     }
 
     fn t_interval(self, centre: f64, standard_error: f64, size: f64) -> (f64, f64) {
@@ -77,6 +86,19 @@ impl Padded {
         Self { bootstrap: Bootstrap::new(&self.tallies, resampling).map(|drawn| (drawn, resampling)), ..self }
     }
 
+    /// The p-value that resampling gives, with no more draws than it takes. If that is `enough` or more, this can be
+    /// any value between the two.
+    pub fn test(self, resampling: Resampling, enough: f64) -> f64 {
+        let (closed_form, draws) = (self.p_value(), resampling.count());
+        // With fewer than ten replicates beyond 0, a closed form this small would be taken. Where at most half a
+        // replicate is expected there, the chance of ten is below 2e-10.
+        if closed_form <= 2.0 / (draws + 1.0) && chance_of_other_sign(&self.tallies) * draws <= 0.5 {
+            return closed_form;
+        }
+        let drawn = Bootstrap::until(&self.tallies, resampling, (enough * draws / 2.0).max(FEWEST_TELLING));
+        Self { bootstrap: drawn.map(|drawn| (drawn, resampling)), ..self }.p_value()
+    }
+
     pub fn method(&self) -> Method {
         match self.bootstrap {
             Some((Bootstrap::Exact(_), _)) => Method::Exact,
@@ -101,8 +123,7 @@ impl Padded {
         let beyond = below.min(above);
         let tail = ((beyond + 1.0) / (resampling.count() + 1.0)).min(0.5);
         let p = student_two_sided(normal_quantile(tail) / self.widening(), self.size - 1.0);
-        // So few replicates cannot resolve a small p, which a large family needs.
-        if beyond < 10.0 { p.min(closed_form()) } else { p }
+        if beyond < FEWEST_TELLING { p.min(closed_form()) } else { p }
     }
 
     fn widening(&self) -> f64 {

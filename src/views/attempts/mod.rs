@@ -13,6 +13,7 @@ use super::trials::{self, Trial, ending_ink};
 use super::{Content, Tab, View, wording};
 use crate::analysis::attempts::{self, Attempts, Ending, Tally};
 use crate::analysis::standings;
+use crate::order::InOrder;
 use crate::report::json::warnings;
 use crate::report::number::{count, counted};
 use crate::report::screen::{Block, Card, Width};
@@ -133,10 +134,10 @@ fn statuses(view: &View) -> Card {
     type Counts = fn(&Attempts) -> &BTreeMap<String, usize>;
     for (kind, counts) in [(STATUS, (|attempts| &attempts.statuses) as Counts), (NOTE, |attempts| &attempts.notes)] {
         let of = |attempts: &Attempts, name: &String| counts(attempts).get(name).copied().unwrap_or(0);
-        let names = runs.iter().flat_map(|(_, attempts)| counts(attempts).keys()).sorted().dedup();
-        for name in names
-            .sorted_by_key(|name| std::cmp::Reverse(runs.iter().map(|(_, attempts)| of(attempts, name)).sum::<usize>()))
-        {
+        let names = runs.iter().flat_map(|(_, attempts)| counts(attempts).keys()).ordered().dedup();
+        for name in names.ordered_by_key(|name| {
+            std::cmp::Reverse(runs.iter().map(|(_, attempts)| of(attempts, name)).sum::<usize>())
+        }) {
             let cells =
                 runs.iter().map(|(member, attempts)| view.picking(of(attempts, name), Some(*member), kind, name));
             rows.push((if kind == NOTE { muted("note: ") + plain(name) } else { plain(name) }, cells.collect()));

@@ -6,6 +6,7 @@ use super::Shown;
 use super::diagrams::unit_square;
 use crate::analysis::calibration::{self, Rescaled};
 use crate::analysis::conduct::Conduct;
+use crate::order::InOrder;
 use crate::report::chart::{Axis, Chart, Handle, Point, Series, Shape};
 use crate::report::choices::key;
 use crate::report::number::{brief, count, counted, fixed};
@@ -140,7 +141,7 @@ pub fn coverage(view: &View, runs: &[Shown], focus: &Shown) -> Option<Card> {
 
 pub fn confidently_wrong(view: &View, run: &Shown) -> Option<Card> {
     let mistakes = run.figures.claims.iter().filter(|claim| !claim.right && claim.confidence >= CONFIDENT);
-    let mistakes = mistakes.sorted_by(|a, b| b.confidence.total_cmp(&a.confidence)).collect_vec();
+    let mistakes = mistakes.ordered_by(|a, b| b.confidence.total_cmp(&a.confidence)).collect_vec();
     let shown = mistakes.iter().take(MOST_MISTAKES).map(|claim| claim.item).collect_vec();
     let all = view.did(run.items(view, CONFIDENT, 1.0), key::LIST, run.member, Conduct::Wrong);
     let rows = mistakes.iter().zip(items::excerpts(view, &shown)).map(|(claim, question)| {

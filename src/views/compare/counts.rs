@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::analysis::comparison::{Pair, Paired};
 use crate::analysis::detail::{self, TwoByTwo};
 use crate::analysis::filter::Outcome;
+use crate::order::InOrder;
 use crate::report::chart::{Axis, Chart, Guide, Point, Series, Shape};
 use crate::report::number::{count, counted};
 use crate::report::screen::{Block, Card, Figure, Width};
@@ -77,7 +78,7 @@ pub fn scatter(view: &View) -> Option<Card> {
         return None;
     }
     let place = |pair: &Pair| (pair.baseline.to_bits(), pair.candidate.to_bits());
-    let pairs = view.duel().pairs(&study.items, study.treatment()).sorted_by_key(place).collect_vec();
+    let pairs = view.duel().pairs(&study.items, study.treatment()).ordered_by_key(place).collect_vec();
     let dots = pairs.chunk_by(|a, b| place(a) == place(b)).collect_vec();
     let every = dots.len().div_ceil(MOST_DOTS).max(1);
     let point = |same: &&[Pair]| Point {

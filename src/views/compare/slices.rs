@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::analysis::comparison::{FEWEST_UNITS, Finding, Verdict};
 use crate::analysis::filter::Outcome;
 use crate::analysis::slices::{self, Slice};
+use crate::order::InOrder;
 use crate::report::address::Link;
 use crate::report::choices::key;
 use crate::report::number::{counted, p_value};
@@ -38,7 +39,7 @@ pub fn cards(view: &View) -> Vec<Card> {
         .all
         .iter()
         .filter(|slice| slice.tag == tag)
-        .sorted_by(|a, b| gain(a).total_cmp(&gain(b)))
+        .ordered_by(|a, b| gain(a).total_cmp(&gain(b)))
         .map(|slice| (slice, slice.finding))
         .collect_vec();
     let differing =

@@ -17,6 +17,7 @@ use super::wording::{self, MISSING};
 use super::{Content, Tab, View};
 use crate::analysis::cost::{self, Meter, Origin, Quantity, Spending, Trials};
 use crate::analysis::standings;
+use crate::order::PutInOrder;
 use crate::report::json::warnings;
 use crate::report::number::{count, counted};
 use crate::report::screen::{Block, Card, Control};
@@ -135,7 +136,7 @@ fn headline(view: &View, quantity: Quantity) -> String {
         Quantity::Turns => ("An item takes", " turns", members().filter_map(per_item).collect()),
         Quantity::ToolCalls => ("An item takes", " tool calls", members().filter_map(per_item).collect()),
     };
-    amounts.sort_by(|a, b| a.1.total_cmp(&b.1));
+    amounts.order_by(|a, b| a.1.total_cmp(&b.1));
     let with = |&(member, value, partial): &(usize, f64, bool)| {
         format!("{}{unit} with {}", at_least(partial, amount(quantity, value)), view.name(member))
     };

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{TAB, any, averaging_switch, axis_switch, blocks, over_depth, position, with_layers};
 use crate::analysis::depth::{self, Averaging, Curve, CurvePoint, Part, Split};
 use crate::analysis::standings;
+use crate::order::InOrder;
 use crate::report::address::Link;
 use crate::report::chart::{Axis, Chart, Point, Series, Shape};
 use crate::report::choices::key;
@@ -138,7 +139,7 @@ fn panels(lines: &[Line]) -> Vec<Panel<'_>> {
     let by_scale = curves.into_group_map_by(|&(_, curve)| (curve.signal, &curve.scale));
     by_scale
         .into_iter()
-        .sorted_by_key(|&((signal, scale), ref panel)| (signal, std::cmp::Reverse(panel.len()), scale))
+        .ordered_by_key(|&((signal, scale), ref panel)| (signal, std::cmp::Reverse(panel.len()), scale))
         .map(|(_, panel)| panel)
         .collect()
 }
@@ -236,7 +237,7 @@ fn headline(lines: &[Line]) -> String {
         let curve = line.curve(Signal::TargetPercentile).filter(|curve| curve.averaging == Averaging::GoldByItem)?;
         Some((&line.name, found_at(curve)?))
     });
-    let found = gold.sorted_by(|a, b| a.1.total_cmp(&b.1)).collect_vec();
+    let found = gold.ordered_by(|a, b| a.1.total_cmp(&b.1)).collect_vec();
     let place = |&(name, depth): &(&String, f64)| format!("{} in {name}", fixed(depth, 2));
     let signals = lines.iter().flat_map(|line| &line.curves).map(|curve| curve.signal).unique().count();
     match found.as_slice() {

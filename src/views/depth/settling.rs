@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{averaging_switch, axis_switch, only, over_depth, position, switch};
 use crate::analysis::examples::verdict;
 use crate::analysis::steps::{self, Steps, settling};
+use crate::order::InOrder;
 use crate::report::chart::{Axis, Point, Series, Shape};
 use crate::report::number::{count, counted, fixed};
 use crate::report::screen::{Block, Card, Width};
@@ -60,7 +61,7 @@ pub fn content(view: &View) -> Content {
 
     let means = runs.iter().filter_map(|(member, counts)| Some((view.name(*member), counts.mean()?)));
     let place = |(name, mean): &(&str, f64)| format!("{} in {name}", fixed(*mean, 2));
-    let finding = match means.sorted_by(|a, b| a.1.total_cmp(&b.1)).collect_vec().as_slice() {
+    let finding = match means.ordered_by(|a, b| a.1.total_cmp(&b.1)).collect_vec().as_slice() {
         [] => return only(controls, "No step passes the filter.".to_owned(), wording::warnings(problems).collect()),
         [one] => format!("On average the prediction settles at depth {}.", place(one)),
         [first, .., last] => {

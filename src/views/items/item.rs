@@ -1,7 +1,10 @@
 //! One item: what was asked, and what each run answered.
 
+use std::ops::Range;
+
 use itertools::Itertools;
-use similar::{Algorithm, ChangeTag};
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::{DiffOp, DiffTag, DiffableStr};
 
 use super::{list, transcript};
 use crate::analysis::calibration::probabilities;
@@ -167,14 +170,22 @@ fn diff(before: &str, after: &str) -> Option<[Text; 2]> {
     if before.is_empty() || after.is_empty() || before.len() + after.len() > LONGEST_DIFF {
         return None;
     }
-    let changes = similar::utils::diff_words(Algorithm::Myers, before, after);
-    let side = |own: ChangeTag| {
-        let kept = changes.iter().filter(|(tag, _)| [ChangeTag::Equal, own].contains(tag));
-        kept.fold(Text::default(), |text, &(tag, words)| {
-            text + if tag == own { plain(words).style(Style::Highlight).ink(Ink::Warning) } else { plain(words) }
+    let [old, new] = [before, after].map(DiffableStr::tokenize_words);
+    // The crate's shortcuts would bring all its algorithms into the download.
+    let mut changes = Compact::new(Replace::new(Capture::new()), &old[..], &new[..]);
+    myers::diff_deadline_raw(&mut changes, &old[..], 0..old.len(), &new[..], 0..new.len(), None).ok()?;
+    let changes = changes.into_inner().into_inner().into_ops();
+    let side = |words: &[&str], range: fn(&DiffOp) -> Range<usize>| {
+        changes.iter().filter(|change| !range(change).is_empty()).fold(Text::default(), |text, change| {
+            let stretch = plain(words[range(change)].concat());
+            text + if change.tag() == DiffTag::Equal {
+                stretch
+            } else {
+                stretch.style(Style::Highlight).ink(Ink::Warning)
+            }
         })
     };
-    Some([side(ChangeTag::Delete), side(ChangeTag::Insert)])
+    Some([side(&old, DiffOp::old_range), side(&new, DiffOp::new_range)])
 }
 
 /// `marked` stands for the first trial's output.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::Sitting;
 use crate::analysis::suites::{Aggregate, Classification};
+use crate::order::InOrder;
 use crate::report::number::{count, fixed};
 use crate::report::screen::{Block, Card, Figure, Width};
 use crate::report::table::{Cell, Column, Mark, Table};
@@ -85,7 +86,7 @@ fn confusion(view: &View, member: usize, position: usize, found: &Classification
             .flat_map(|(expected, row)| row.iter().map(move |(observed, &number)| (expected, observed, number)));
         let largest = cells
             .filter(|(expected, observed, _)| expected != observed)
-            .sorted_by_key(|cell| std::cmp::Reverse(cell.2));
+            .ordered_by_key(|cell| std::cmp::Reverse(cell.2));
         let rows = largest.take(MOST_LABELS).map(|(expected, observed, number)| {
             vec![expected.as_str().into(), observed.as_str().into(), opening(expected, observed, number)]
         });
@@ -94,7 +95,7 @@ fn confusion(view: &View, member: usize, position: usize, found: &Classification
     }
     // Labels that nothing expects come last, which keeps the diagonal straight.
     let observed =
-        found.labels.iter().sorted_by_key(|label| label.support == 0).map(|label| &label.label).collect_vec();
+        found.labels.iter().ordered_by_key(|label| label.support == 0).map(|label| &label.label).collect_vec();
     let rows = found.confusion.iter().map(|(expected, row)| {
         let support: usize = row.values().sum();
         let cells = observed.iter().map(|&observed| {

@@ -11,6 +11,7 @@ use super::wording::{self, MISSING, listed};
 use super::{Content, Tab, View};
 use crate::analysis::attempts::Ending;
 use crate::analysis::suites::{self, Aggregate, Check, SuiteResult};
+use crate::order::InOrder;
 use crate::report::json::warnings;
 use crate::report::number::{count, counted, fixed};
 use crate::report::screen::{Block, Card, Choice, Control};
@@ -68,7 +69,7 @@ fn sittings<'a>(view: &View<'a>) -> Vec<Sitting<'a>> {
             result,
         })
     };
-    study.members().flat_map(of_run).sorted_by_key(|sitting| &sitting.suite.name).collect()
+    study.members().flat_map(of_run).ordered_by_key(|sitting| &sitting.suite.name).collect()
 }
 
 fn content(view: &View) -> Content {
@@ -263,7 +264,7 @@ fn criteria(view: &View, shown: &[&Sitting]) -> Option<Card> {
     let titles = ["Results", "Rows excluded", "Checker errors", "Completion", "Mean", "Median", "Std", "Min", "Max"];
     let columns = ["Criterion", "Run"].map(Column::words).into_iter().chain(titles.map(Column::numbers)).collect();
     let table =
-        Table::new("Criteria", columns, rows.into_iter().sorted_by_key(|(position, _)| *position).map(|(_, row)| row));
+        Table::new("Criteria", columns, rows.into_iter().ordered_by_key(|(position, _)| *position).map(|(_, row)| row));
     let caption = "A row that errored before grading is excluded here, so a good mean can hide a low completion. Std is the population's.";
     (!table.rows.is_empty()).then(|| Card::new("Criteria", vec![Block::Table(table), Block::Caption(caption.into())]))
 }

@@ -18,6 +18,8 @@ use crate::web::message::Request;
 
 /// Posting a file takes the page thread a moment, so a large drop goes in parts.
 const FILES_IN_A_PART: usize = 1000;
+/// One for the engine, and one for the page and the browser.
+const CORES_FOR_A_SCREEN: usize = 2;
 
 /// A drop's paths and blobs. Those that open late come last, and are filled in from first to last.
 pub type Files = Rc<Vec<(String, OnceCell<Blob>)>>;
@@ -30,10 +32,14 @@ pub fn open_files(drops: &[Files]) -> impl Iterator<Item = (&String, &Blob)> {
 #[derive(PartialEq)]
 pub enum Asked {
     Add,
-    Finish,
+    /// To read on, with outcomes or with files that have opened.
+    Continue,
     Cancel,
     Screen(Ticket),
-    Rows { identity: u64, start: usize },
+    Rows {
+        identity: u64,
+        start: usize,
+    },
     File(Purpose),
     Link(Address),
 }
@@ -135,7 +141,9 @@ impl Crew {
         if self.unsent.is_empty() {
             self.send_opened();
         }
-        self.pool.dispatch(first_screen_is_due)
+        // The page waits for the browser as it opens each file, and for long if the browser has to wait for a core.
+        let cores_for_opening = usize::from(!self.unopened.is_empty());
+        self.pool.dispatch(if first_screen_is_due { CORES_FOR_A_SCREEN } else { cores_for_opening })
     }
 
     fn send_opened(&mut self) {
@@ -144,7 +152,7 @@ impl Crew {
         if !ids.is_empty() {
             self.unopened.drain(..ids.len());
             self.blobs.extend(ids.iter().map(|id| id.0).zip(blobs.iter().cloned()));
-            self.ask(Asked::Finish, &Request::Opened(ids), blobs.into_iter().map(JsValue::from).collect());
+            self.ask(Asked::Continue, &Request::Opened(ids), blobs.into_iter().map(JsValue::from).collect());
         }
     }
 }

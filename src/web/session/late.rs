@@ -2,30 +2,23 @@
 
 use std::cell::OnceCell;
 use std::rc::Weak;
-use std::time::Duration;
 
-use futures::channel::oneshot;
-use futures::future::join_all;
-use leptos::prelude::set_timeout;
+use futures::future::{OptionFuture, join_all};
 use web_sys::Blob;
 
+use super::state::Session;
 use super::update;
 use crate::web::input::Unopened;
 
 /// Each blocks the page until the browser answers, which is slow while it also serves the readers.
-const OPENED_AT_ONCE: usize = 12;
-const PAUSE: Duration = Duration::from_millis(20);
+const OPENED_AT_ONCE: usize = 16;
 
 /// Stops once nobody holds the drop.
 pub async fn open_late(files: Weak<Vec<(String, OnceCell<Blob>)>>, late: Vec<Unopened>) {
     let mut left = late.len();
     for some in late.chunks(OPENED_AT_ONCE) {
         // Opening a file keeps the browser busy for longer than reading it does.
-        while update(|session| session.works_towards_first_screen()) == Some(true) {
-            let (wake, woken) = oneshot::channel();
-            set_timeout(move || wake.send(()).unwrap_or_default(), PAUSE);
-            woken.await.unwrap_or_default();
-        }
+        OptionFuture::from(update(Session::after_first_screen)).await;
         let opened = join_all(some.iter().map(Unopened::open)).await;
         let Some(files) = files.upgrade() else { return };
         let mut refused = Vec::new();

@@ -16,8 +16,6 @@ const MOST_READERS: usize = 8;
 const BATCHES_IN_FLIGHT: usize = 2;
 const BATCH_BYTES: u64 = 16 << 20;
 const BATCH_JOBS: usize = 128;
-/// One for the engine, and one for the page and the browser.
-const CORES_FOR_A_SCREEN: usize = 2;
 /// A queue of fewer jobs and bytes is done sooner than a screen is.
 const LONG_QUEUE: (usize, u64) = (64, 4 << 20);
 
@@ -91,15 +89,15 @@ impl Pool {
         }
     }
 
-    /// Hands out work, to idle readers first. While a first screen is made, bulk work leaves it some cores.
-    pub fn dispatch(&mut self, first_screen_is_due: bool) -> Result<(), JsValue> {
+    /// Hands out work, to idle readers first. Bulk work leaves `spared_cores` alone.
+    pub fn dispatch(&mut self, spared_cores: usize) -> Result<(), JsValue> {
         let bytes =
             || self.queue.values().map(|task| task.job.wants.end.saturating_sub(task.job.wants.start)).sum::<u64>();
-        let makes_way = first_screen_is_due && (self.queue.len() > LONG_QUEUE.0 || bytes() > LONG_QUEUE.1);
+        let makes_way = spared_cores > 0 && (self.queue.len() > LONG_QUEUE.0 || bytes() > LONG_QUEUE.1);
         for load in 0..BATCHES_IN_FLIGHT {
             for seat in 0..self.readers.len() {
                 let Some((_, next)) = self.queue.first_key_value() else { return Ok(()) };
-                if makes_way && seat < CORES_FOR_A_SCREEN && next.job.urgency > Urgency::Scores as u8 {
+                if makes_way && seat < spared_cores && next.job.urgency > Urgency::Scores as u8 {
                     continue;
                 }
                 let held = || self.readers[seat].iter().flat_map(|reader| &reader.batches);

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::channel::oneshot;
 use futures::future::AbortHandle;
 use itertools::Itertools;
 use leptos::prelude::*;
@@ -31,7 +32,9 @@ use crate::web::{describe, pace};
 
 /// A provisional screen stands for this many times what it took to make, so that reading keeps most of the machine.
 const REST_FACTOR: f64 = 6.0;
-const SHORTEST_REST_MS: f64 = 1500.0;
+const SHORTEST_REST_MS: f64 = 4000.0;
+/// The browser paints a screen after it is drawn, and takes five times as long if the readers have started again.
+const PAINTING_MS: f64 = 30.0;
 /// Without a graphics card, a bar that moves in every frame takes a sixth of two cores from the readers.
 const PROGRESS_EVERY_MS: f64 = 250.0;
 
@@ -68,6 +71,9 @@ pub struct Session {
     asked_at_ms: f64,
     progress_drawn_at_ms: f64,
     resting: bool,
+    paints_first_screen: bool,
+    /// Those who wait until the workers no longer work towards a first screen.
+    held_back: Vec<oneshot::Sender<()>>,
 }
 
 struct Shown {
@@ -101,6 +107,8 @@ impl Session {
             asked_at_ms: 0.0,
             progress_drawn_at_ms: 0.0,
             resting: false,
+            paints_first_screen: false,
+            held_back: Vec::new(),
         }
     }
 
@@ -185,13 +193,17 @@ impl Session {
     pub fn advance(&mut self) {
         let has_figures = self.progress().is_some_and(|now| now.phase == Phase::Provisional);
         let reads_scores = || self.crew.iter().any(|crew| crew.pool.in_hand().contains(&(Urgency::Scores as u8)));
-        let first_screen_is_due = (has_figures || reads_scores()) && self.stage() == Phase::Reading && !self.is_fatal();
+        let first_screen_is_due = self.paints_first_screen
+            || (has_figures || reads_scores()) && self.stage() == Phase::Reading && !self.is_fatal();
         if let Some(Err(error)) = self.crew.as_mut().map(|crew| crew.advance(first_screen_is_due)) {
             self.give_up(&describe(&error));
         }
         self.ask_for_screen();
         self.ask_for_rows();
         self.ask_for_link();
+        if !self.works_towards_first_screen() {
+            self.held_back.drain(..).for_each(|wake| wake.send(()).unwrap_or_default());
+        }
 
         let stage = self.stage();
         self.keep(stage);
@@ -208,8 +220,14 @@ impl Session {
         change(self.status.stage, stage);
     }
 
-    /// Whether the workers are at something that the first screen of the last drop waits for.
-    pub fn works_towards_first_screen(&self) -> bool {
+    /// Is answered once the workers are at nothing that the first screen of the last drop waits for.
+    pub fn after_first_screen(&mut self) -> oneshot::Receiver<()> {
+        let (wake, woken) = oneshot::channel();
+        self.held_back.push(wake);
+        woken
+    }
+
+    fn works_towards_first_screen(&self) -> bool {
         let is_busy = |crew: &Crew| !crew.asked.is_empty() || crew.pool.in_hand().next().is_some();
         self.stage() == Phase::Reading && self.crew.as_ref().is_some_and(is_busy)
     }
@@ -280,7 +298,7 @@ impl Session {
         if let Some(crew) = &mut self.crew
             && let Some((ids, outcomes)) = crew.pool.receive(seat, news)
         {
-            crew.ask(Asked::Finish, &Request::Finish(ids), outcomes);
+            crew.ask(Asked::Continue, &Request::Finish(ids), outcomes);
         }
     }
 
@@ -303,7 +321,7 @@ impl Session {
             (Reply::Screen(screen, progress), Some(Asked::Screen(ticket))) => {
                 // The address's read options may have brought up jobs, which come with the reply to this.
                 if crew.progress.replace(progress) != Some(progress) {
-                    crew.ask(Asked::Finish, &Request::Finish(Vec::new()), Vec::new());
+                    crew.ask(Asked::Continue, &Request::Finish(Vec::new()), Vec::new());
                 }
                 if ticket == self.ticket() && !self.adopt_view(&screen, progress.phase) {
                     self.show(screen, Shown { ticket, progress, drawn: false });
@@ -341,9 +359,15 @@ impl Session {
         }
         self.shown = Some(shown);
         self.status.screen.set(Some(Arc::new(screen)));
-        pace::start(|| {
-            update(|session| session.shown.iter_mut().for_each(|shown| shown.drawn = true)).unwrap_or_default()
-        });
+        pace::start_then(|| update(Self::has_drawn).unwrap_or_default());
+    }
+
+    fn has_drawn(&mut self) {
+        self.shown.iter_mut().for_each(|shown| shown.drawn = true);
+        if self.status.stage.get_untracked() == Phase::Reading {
+            self.paints_first_screen = true;
+            later(PAINTING_MS, |session| session.paints_first_screen = false);
+        }
     }
 
     /// Starts a new engine and replays the drops. At a second death, what the engine was doing is given up.
@@ -355,7 +379,7 @@ impl Session {
                 self.fatal = Some(Ticket { revision: self.revision + 1, ..ticket });
                 "This view cannot be shown; go back, or choose another."
             }
-            Some(Asked::Add | Asked::Finish) if again => {
+            Some(Asked::Add | Asked::Continue) if again => {
                 self.drops.pop();
                 "The files that were added last are left out; try adding fewer at a time."
             }

@@ -3,11 +3,14 @@
 use leptos::prelude::*;
 use leptos::{ev, html};
 use plotters_canvas::CanvasBackend;
+use wasm_bindgen::Clamped;
 use wasm_bindgen::prelude::*;
-use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement, MouseEvent, ResizeObserver};
+use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement, ImageData, MouseEvent, ResizeObserver};
 
+use crate::chart::heat::Patch;
 use crate::chart::palette::Theme;
 use crate::chart::pen::{Drawn, Spot, UNITS};
+use crate::web::pace;
 
 #[derive(Clone, Copy)]
 pub struct Surroundings {
@@ -24,7 +27,10 @@ pub fn provide_surroundings() {
         let follow = move || theme.set(if query.matches() { Theme::Dark } else { Theme::Light });
         follow();
         // Paper is light, whatever the screen.
-        window_event_listener(ev::beforeprint, move |_| theme.set(Theme::Light));
+        window_event_listener(ev::beforeprint, move |_| {
+            pace::hurry();
+            theme.set(Theme::Light);
+        });
         let restore = follow.clone();
         window_event_listener(ev::afterprint, move |_| restore());
         dark.set_onchange(Some(Closure::<dyn Fn()>::new(follow).into_js_value().unchecked_ref()));
@@ -38,8 +44,13 @@ pub fn provide_surroundings() {
 /// The width of `stage`; zero until it is on the page.
 pub fn width_of(stage: NodeRef<html::Div>) -> Memo<f64> {
     let width = RwSignal::new(0.0);
+    let has_waited = StoredValue::new(false);
     Effect::new(move |_| {
         let stage = stage.get()?;
+        // Measuring makes the browser lay out all that this turn has drawn.
+        if !has_waited.try_update_value(|waited| std::mem::replace(waited, true))? && pace::waits_for_next_turn() {
+            return None;
+        }
         let element = stage.clone();
         let measure = move || {
             width.try_set(f64::from(element.client_width()));
@@ -68,26 +79,57 @@ impl Drop for Watch {
 /// Draws again whenever something that `size` or `draw` reads has changed.
 pub fn canvas(
     size: impl Fn() -> (f64, f64) + Copy + Send + Sync + 'static,
-    draw: impl Fn(&mut CanvasBackend, Theme) -> Drawn<CanvasBackend> + 'static,
+    draw: impl Fn(&mut Surface, Theme) -> Drawn<CanvasBackend> + 'static,
 ) -> impl IntoView {
     let Surroundings { theme, density, .. } = expect_context();
     let canvas = NodeRef::<html::Canvas>::new();
     Effect::new(move || {
-        let backend = canvas.get().filter(|_| size().0 > 0.0).and_then(|canvas| prepare(canvas, size(), density.get()));
-        if let Some(Err(error)) = backend.map(|mut backend| draw(&mut backend, theme.get())) {
+        let canvas = canvas.get().filter(|_| size().0 > 0.0 && !pace::must_wait());
+        let surface = canvas.and_then(|canvas| Surface::new(canvas, size(), density.get()));
+        if let Some(Err(error)) = surface.map(|mut surface| draw(&mut surface, theme.get())) {
             leptos::logging::error!("a chart could not be drawn: {error}");
         }
     });
     view! { <canvas node_ref=canvas aria-hidden="true" style:height=move || pixels(size().1)></canvas> }
 }
 
-fn prepare(canvas: HtmlCanvasElement, (width, height): (f64, f64), density: f64) -> Option<CanvasBackend> {
-    canvas.set_width((width * density).round() as u32);
-    canvas.set_height((height * density).round() as u32);
-    let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
-    context.scale(density / UNITS, density / UNITS).ok()?;
-    context.set_line_join("round");
-    CanvasBackend::with_canvas_object(canvas)
+/// A blank canvas.
+pub struct Surface {
+    pub backend: CanvasBackend,
+    context: CanvasRenderingContext2d,
+    density: f64,
+    /// In the screen's own pixels.
+    size: (usize, usize),
+}
+
+impl Surface {
+    fn new(canvas: HtmlCanvasElement, (width, height): (f64, f64), density: f64) -> Option<Self> {
+        let size = ((width * density).round() as usize, (height * density).round() as usize);
+        canvas.set_width(size.0 as u32);
+        canvas.set_height(size.1 as u32);
+        let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
+        context.scale(density / UNITS, density / UNITS).ok()?;
+        context.set_line_join("round");
+        Some(Self { backend: CanvasBackend::with_canvas_object(canvas)?, context, density, size })
+    }
+
+    /// Replaces all that is drawn. Thousands of rectangles are far quicker as one image than as a call each.
+    pub fn fill(&self, patches: impl Iterator<Item = Patch>) {
+        let (width, height) = self.size;
+        let mut image = vec![[0; 4]; width * height];
+        let span = |from: f64, to: f64, most: usize| {
+            let [from, to] = [from, to].map(|end| ((end * self.density).round() as usize).min(most));
+            from.min(to)..to
+        };
+        for Patch { from, to, colour: (red, green, blue) } in patches {
+            let across = span(from.0, to.0, width);
+            for line in span(from.1, to.1, height) {
+                image[line * width..][across.clone()].fill([red, green, blue, 255]);
+            }
+        }
+        let image = ImageData::new_with_u8_clamped_array(Clamped(image.as_flattened()), width as u32);
+        image.and_then(|image| self.context.put_image_data(&image, 0.0, 0.0)).unwrap_or_default();
+    }
 }
 
 pub fn pixels(length: f64) -> String {

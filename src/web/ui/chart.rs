@@ -57,7 +57,7 @@ pub fn chart(chart: Memo<Chart>) -> AnyView {
     });
     let picture = canvas::canvas(
         move || frame.read().size,
-        move |backend, theme| {
+        move |surface, theme| {
             let spotlight = spotlit.get();
             Plot {
                 chart: &chart.read(),
@@ -66,7 +66,7 @@ pub fn chart(chart: Memo<Chart>) -> AnyView {
                 theme,
                 spotlight: spotlight.as_deref(),
             }
-            .draw(backend)
+            .draw(&mut surface.backend)
         },
     );
     let has_handle = part(chart, |chart| chart.handle.is_some());

@@ -61,7 +61,11 @@ pub fn heat_map(map: Memo<HeatMap>) -> AnyView {
     };
     let picture = canvas::canvas(
         move || frame.read().size,
-        move |backend, theme| heat::draw(backend, &map.read(), &frame.read(), theme),
+        move |surface, theme| {
+            let (map, frame) = (map.read(), frame.read());
+            surface.fill(heat::patches(&map, &frame, theme));
+            heat::draw_axes(&mut surface.backend, &map, &frame, theme)
+        },
     );
     view! {
         <figure class="chart">

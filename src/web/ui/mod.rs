@@ -88,7 +88,8 @@ fn report(screen: Memo<Arc<Screen>>, status: Status) -> AnyView {
     let cards = move || {
         open_tab.get();
         if status.stage.get_untracked() != Phase::Empty {
-            window().scroll_to_with_x_and_y(0.0, 0.0);
+            // Scrolling at once would lay out the old view, which is about to go.
+            request_animation_frame(|| window().scroll_to_with_x_and_y(0.0, 0.0));
         }
         block::cards(part(screen, |screen| screen.cards.clone()))
     };
@@ -98,7 +99,9 @@ fn report(screen: Memo<Arc<Screen>>, status: Status) -> AnyView {
             focus_open_tab();
         }
     };
-    Effect::watch(move || open_tab.get(), move |_, _, _| request_animation_frame(recover_focus), false);
+    let drawn_tab =
+        Memo::new(move |last| status.waiting.get().then(|| last.cloned()).flatten().unwrap_or_else(|| open_tab.get()));
+    Effect::watch(move || drawn_tab.get(), move |_, _, _| request_animation_frame(recover_focus), false);
     let keys = window_event_listener(ev::keydown, move |event| follow_shortcut(&event, screen));
     on_cleanup(move || keys.remove());
     view! {

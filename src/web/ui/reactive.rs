@@ -23,8 +23,8 @@ pub fn lasting<A: Send + Sync + 'static, B: Data>(
     Memo::new(move |last: Option<&B>| whole.with(&pick).unwrap_or_else(|| last.unwrap_or(&first).clone()))
 }
 
-/// Draws each item once, and then feeds it the changes. The n-th item of a kind succeeds the n-th of that kind, so
-/// a warning that comes or goes disturbs nothing around it.
+/// Draws each item once, and then feeds it the changes, both in turns. The n-th item of a kind succeeds the n-th of
+/// that kind, so a warning that comes or goes disturbs nothing around it.
 pub fn keyed<T: Data>(items: Memo<Vec<T>>, kind: fn(&T) -> String, draw: fn(Memo<T>) -> AnyView) -> AnyView {
     let keys = part(items, move |items| {
         let mut counts = HashMap::<String, usize>::new();
@@ -43,7 +43,9 @@ pub fn keyed<T: Data>(items: Memo<Vec<T>>, kind: fn(&T) -> String, draw: fn(Memo
     let child = move |key: String| {
         pace::in_turn(move || {
             let (first, key) = (entries.try_read_untracked()?.get(&key).cloned()?, key.clone());
-            Some(draw(lasting(entries, first, move |entries| entries.get(&key).cloned())))
+            Some(draw(lasting(entries, first, move |entries| {
+                entries.get(&key).filter(|_| !pace::must_wait()).cloned()
+            })))
         })
     };
     view! { <For each=move || keys.get() key=String::clone children=child /> }.into_any()

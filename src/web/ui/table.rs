@@ -8,9 +8,11 @@ use super::reactive::{keyed, part};
 use super::text::text;
 use super::{downloads, mark};
 use crate::export::exhibit::Exhibit;
+use crate::order::PutInOrder;
 use crate::report::number;
 use crate::report::table::{Cell, Column, ColumnKind, Table};
 use crate::report::text::{Span, Style, Text};
+use crate::web::pace;
 use crate::web::session::{self, Purpose};
 
 /// More rows than this come on request, so that no table stalls the page.
@@ -54,6 +56,10 @@ pub fn table(table: Memo<Table>) -> AnyView {
     });
     let rows = keyed(bands, |_| String::new(), band);
     let left_out = move || table.read().rows.len().saturating_sub(limit.get());
+    let show_more = move |_| {
+        pace::start();
+        asked.set(Some((limit.get() * 2).max(ROWS_AT_A_TIME)));
+    };
     let name = move || table.read().name.clone();
     let grid = move || table.read().grid;
     let export = move |notation| {
@@ -70,7 +76,7 @@ pub fn table(table: Memo<Table>) -> AnyView {
             </table>
         </div>
         <Show when=move || left_out() != 0>
-            <button class="quiet" on:click=move |_| asked.set(Some((limit.get() * 2).max(ROWS_AT_A_TIME)))>
+            <button class="quiet" on:click=show_more>
                 {move || format!("Show more ({} left)", number::counted(left_out(), "row"))}
             </button>
         </Show>
@@ -90,6 +96,7 @@ fn title(index: usize, column: Column, order: Option<RwSignal<Option<Order>>>) -
     let first = column.kind != ColumnKind::Words;
     let button = order.map(|order| {
         let turn = move |_| {
+            pace::start();
             let next = descending().map_or(Some(first), |now| (now == first).then_some(!first));
             order.set(next.map(|descending| Order { column: index, descending }));
         };
@@ -134,7 +141,7 @@ fn sorted(rows: &[Vec<Cell>], order: Option<Order>) -> Vec<&Vec<Cell>> {
     let turned = |ordering: Ordering| if descending { ordering.reverse() } else { ordering };
     let value = |row: &[Cell]| row.get(column)?.value.filter(|value| !value.is_nan());
     if rows.iter().any(|row| value(row).is_some()) {
-        rows.sort_by(|a, b| match (value(a), value(b)) {
+        rows.order_by(|a, b| match (value(a), value(b)) {
             (Some(a), Some(b)) => turned(a.total_cmp(&b)),
             (a, b) => b.is_some().cmp(&a.is_some()),
         });
@@ -144,7 +151,7 @@ fn sorted(rows: &[Vec<Cell>], order: Option<Order>) -> Vec<&Vec<Cell>> {
         let _ = js_sys::Reflect::set(&options, &"numeric".into(), &true.into());
         let compare = js_sys::Intl::Collator::new(&js_sys::Array::new(), &options).compare();
         let words = |row: &[Cell]| row.get(column).map(|cell| cell.text.to_string()).unwrap_or_default().into();
-        rows.sort_by(|a, b| {
+        rows.order_by(|a, b| {
             let sign = compare.call2(&options, &words(a), &words(b)).ok().and_then(|sign| sign.as_f64());
             turned((sign.unwrap_or(0.0) as i32).cmp(&0))
         });

@@ -11,6 +11,8 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
 
+use crate::order::PutInOrder;
+
 /// A job that wants more than this reads it piece by piece.
 const LARGEST: u64 = 32 << 20;
 /// Smaller reads gain nothing from a reused buffer. Buffers are multiples of this, so that they fit again.
@@ -61,7 +63,7 @@ pub fn recycle(bytes: &Uint8Array) {
     SPARE.with_borrow_mut(|spare| {
         if bytes.buffer().byte_length() >= LARGE {
             spare.push(bytes.buffer());
-            spare.sort_by_key(|buffer| std::cmp::Reverse(buffer.byte_length()));
+            spare.order_by_key(|buffer| std::cmp::Reverse(buffer.byte_length()));
             spare.truncate(MOST_SPARE_BUFFERS);
         }
     });

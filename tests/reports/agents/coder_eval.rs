@@ -273,7 +273,7 @@ fn the_experiment_and_its_variants_match() {
             same(Some(ours.p), &scipy["paired_t_p"]);
             same(Some(ours.interval.0), &scipy["paired_t_95"][0]);
             same(Some(ours.interval.1), &scipy["paired_t_95"][1]);
-            let paired = duel.contrast(&study.items, abreast::analysis::comparison::Effort::TestOnly).shown;
+            let paired = duel.contrast(&study.items, abreast::analysis::comparison::Effort::Interval).shown;
             let wins = |name| {
                 list(&experiment["task_summaries"])
                     .iter()

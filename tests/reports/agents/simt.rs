@@ -147,7 +147,7 @@ fn comparisons_match() {
             arms.map(|arm| study.group.members.iter().position(|entry| is_arm(entry, arm)).unwrap());
         let duel = Duel { study, baseline, candidate };
         check_usage(duel, expected, name);
-        let paired = duel.contrast(&study.items, abreast::analysis::comparison::Effort::TestOnly).shown;
+        let paired = duel.contrast(&study.items, abreast::analysis::comparison::Effort::Interval).shown;
         let signs = &expected["rTest"];
         assert_eq!(
             json!([paired.items, paired.better, paired.worse, paired.same]),
