@@ -75,6 +75,7 @@ export const BREADTH = {
     await inBrowser(async (page) => {
       await timeDrop(page, evalmetryRuns(4));
       row("Large set, opening a lens grid", (await timeRedraw(page, "view=depth&depth=lens&item=synthmmlu_subject_07%235")).drawn);
+      for (const part of ["difference", "settling", "similarity"]) row(`Large set, Depth: ${part}`, (await timeRedraw(page, `view=depth&depth=${part}`)).drawn);
       await timeRedraw(page, "view=depth");
       const { typical, slowest } = await timePointer(page);
       console.log(`| Large set, frames while hovering and zooming a curve: median, slowest | ${duration(typical)}, ${duration(slowest)} | | |`);

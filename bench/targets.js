@@ -54,6 +54,7 @@ export const TARGETS = {
     const two = "Two runs of 14,042 items: three intervals and their screen";
     row(`${two}, binary`, await timeIntervals(otherRuns("table", 2, 14_042)), ["one scipy interval", binary]);
     row(`${two}, continuous`, await timeIntervals(otherRuns("table-continuous", 2, 14_042)), ["one scipy interval", continuous]);
+    row("One run of 14,042 items: one interval and its screen, binary", await timeIntervals(otherRuns("table", 1, 14_042)), ["one scipy interval", binary]);
     const ranks = "all pairs and ranks";
     row(`100 runs of 14,042 binary scores: ${ranks}`, await timeIntervals(otherRuns("table", 100, 14_042)), ["one scipy interval", binary]);
     row(`100 runs of 14,042 continuous scores: ${ranks}`, await timeIntervals(otherRuns("table-continuous", 100, 14_042)), ["one scipy interval", continuous]);

@@ -10,7 +10,7 @@ use crate::files::{Damage, Result};
 use crate::order::{InOrder, PutInOrder};
 use crate::run::Run;
 use crate::run::layers::{Layers, SignalSums, Sums};
-use crate::run::steps::{Grid, Grids, Lens, Settling, Step, StepKind, StepRequest};
+use crate::run::steps::{Detail, Grid, Grids, Lens, Settling, Step, StepKind, StepRequest};
 
 /// Steps from this one on share a curve.
 pub const LAST_STEP: usize = 3;
@@ -37,15 +37,14 @@ pub fn has_tokens(study: &Study, member: usize) -> bool {
 
 /// The lowest layer from which the top token stays the last layer's.
 pub fn settled_layer(step: &Step) -> Option<usize> {
-    let tokens: Vec<i64> = step.lens.iter().map(|lens| lens.token_id).collect::<Option<_>>()?;
-    let last = tokens.last()?;
-    Some(tokens.iter().rposition(|token| token != last).map_or(0, |layer| layer + 1))
+    let last = step.lens.last().filter(|_| step.lens.iter().all(|lens| lens.token_id.is_some()))?;
+    Some(step.lens.iter().rposition(|lens| lens.token_id != last.token_id).map_or(0, |layer| layer + 1))
 }
 
 /// Every step of a few of the group's items, by the run's own number of the item, choice and step.
-pub fn of_items(study: &Study, member: usize, items: &[usize], words: bool) -> Result<Vec<Step>> {
+pub fn of_items(study: &Study, member: usize, items: &[usize], detail: Detail) -> Result<Vec<Step>> {
     let places = items.iter().filter_map(|&item| study.group.place(member, item)).ordered().collect_vec();
-    let request = StepRequest { kind: StepKind::Lens, wanted: &|place| places.binary_search(&place).is_ok(), words };
+    let request = StepRequest { kind: StepKind::Lens, wanted: &|place| places.binary_search(&place).is_ok(), detail };
     let mut steps = Vec::new();
     study.memo.steps.read(study.group.run(member), request, &mut |step| steps.push(step.clone()))?;
     steps.order_by_key(|step| (step.item, step.choice, step.number));
@@ -55,7 +54,7 @@ pub fn of_items(study: &Study, member: usize, items: &[usize], words: bool) -> R
 /// The relative depth at which each item's first token settles. All choices share that step, and it is the one that
 /// picks the answer; the last is the tail of a word, or a stop token.
 pub fn settle_depths(study: &Study, member: usize, items: &[usize]) -> Vec<Option<f64>> {
-    let steps = of_items(study, member, items, false).unwrap_or_default();
+    let steps = of_items(study, member, items, Detail::TokenIds).unwrap_or_default();
     let depth = |&item: &usize| {
         let (run, place) = (study.group.run(member), study.group.place(member, item)?);
         let first = steps.iter().filter(|step| step.item == place && step.number == 0);
@@ -78,7 +77,7 @@ pub fn settling(study: &Study, member: usize, items: &[u32], which: Steps) -> Re
     let (run, layers) = layers(study, member)?;
     let read = || {
         let mut all = Vec::new();
-        let request = StepRequest { kind: StepKind::Lens, wanted: &|_| true, words: false };
+        let request = StepRequest { kind: StepKind::Lens, wanted: &|_| true, detail: Detail::TokenIds };
         study.memo.steps.read(run, request, &mut |step| {
             let (item, choice) = (step.item as u32, step.choice);
             all.extend(settled_layer(step).map(|layer| Settling {
@@ -116,7 +115,7 @@ pub fn by_step(study: &Study, member: usize) -> Result<&Vec<Vec<SignalSums>>> {
             SignalSums { signal, definition, gold: zeros(), other: zeros() }
         });
         let mut steps: Vec<Vec<SignalSums>> = Vec::new();
-        let request = StepRequest { kind: StepKind::Lens, wanted: &|_| true, words: false };
+        let request = StepRequest { kind: StepKind::Lens, wanted: &|_| true, detail: Detail::Values };
         study.memo.steps.read(run, request, &mut |step| {
             let number = (step.number as usize).min(LAST_STEP);
             steps.resize_with(steps.len().max(number + 1), || empty.to_vec());
@@ -149,7 +148,7 @@ pub fn grid(study: &Study, member: usize, kind: StepKind) -> Result<Grid> {
         // A model has about as many heads as blocks.
         let stride = held.saturating_mul(slot(rows, rows)).div_ceil(MOST_CELLS).max(1);
         let mut by_item: BTreeMap<usize, Vec<(f32, u32)>> = BTreeMap::new();
-        let request = StepRequest { kind, wanted: &|item| item % stride == 0, words: false };
+        let request = StepRequest { kind, wanted: &|item| item % stride == 0, detail: Detail::Values };
         study.memo.steps.read(run, request, &mut |step| {
             // A wrong choice comes without cells.
             if step.cells.is_empty() {

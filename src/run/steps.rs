@@ -30,8 +30,16 @@ pub struct StepRequest<'a> {
     pub kind: StepKind,
     /// By the run's own number of the item.
     pub wanted: &'a dyn Fn(usize) -> bool,
-    /// Whether the tokens' texts are needed.
-    pub words: bool,
+    pub detail: Detail,
+}
+
+/// How much of a lens step is needed. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Detail {
+    TokenIds,
+    Values,
+    /// The tokens' texts.
+    Words,
 }
 
 /// One token of one choice, or one generated token.

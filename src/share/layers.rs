@@ -14,7 +14,7 @@ use crate::formats::saved::blocks::Writer;
 use crate::groups::Entry;
 use crate::run::carried::{self, CalibrationSummary, Carried, CurveSummary, PointSummary};
 use crate::run::layers::Layers;
-use crate::run::steps::{StepKind, StepRequest};
+use crate::run::steps::{Detail, StepKind, StepRequest};
 
 impl Cleaner<'_> {
     /// `study` is unfiltered. A file of steps that cannot be read costs only the views that rest on it.
@@ -26,9 +26,10 @@ impl Cleaner<'_> {
             return Ok(Some(layers));
         }
         let words = self.parts.text && steps::has_tokens(study, member);
+        let detail = if words { Detail::Words } else { Detail::TokenIds };
         let (mut written, mut several_steps) = (Ok(()), false);
         let read =
-            study.memo.steps.read(run, StepRequest { kind: StepKind::Lens, wanted: &|_| true, words }, &mut |step| {
+            study.memo.steps.read(run, StepRequest { kind: StepKind::Lens, wanted: &|_| true, detail }, &mut |step| {
                 several_steps |= step.number > 0;
                 let settled = steps::settled_layer(step).filter(|_| !words);
                 if (words || settled.is_some()) && written.is_ok() {

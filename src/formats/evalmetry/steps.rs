@@ -7,7 +7,7 @@ use super::layers::Units;
 use crate::files::parquet::{Column, Parquet};
 use crate::files::{Damage, File, Result, Source, Store, Tree, folder_of, join};
 use crate::run::Run;
-use crate::run::steps::{Lens, Step, StepKind, StepRequest};
+use crate::run::steps::{Detail, Lens, Step, StepKind, StepRequest};
 
 pub fn read(
     run: &Run,
@@ -28,7 +28,7 @@ pub fn read(
         let file = tree.file(shard.file);
         let mut tokens = HashMap::new();
         let steps_file = tree.at(&join(folder_of(file.folder()), &format!("steps/{}", file.name())));
-        if let Some(file) = steps_file.filter(|_| request.words) {
+        if let Some(file) = steps_file.filter(|_| request.detail == Detail::Words) {
             let add = |step: &mut Step, [token]: &mut [Column; 1], rows: Range<usize>| {
                 step.token = token.text(rows.start).unwrap_or_default().to_owned();
             };
@@ -49,12 +49,26 @@ pub fn read(
             }
         };
         let outcome = match request.kind {
+            StepKind::Lens if request.detail == Detail::TokenIds => {
+                let add = |step: &mut Step, [layer_numbers, ids]: &mut [Column; 2], rows| {
+                    for_each_layer(step, layers.blocks, layer_numbers, rows, |lens, row| {
+                        lens.token_id = ids.whole(row)
+                    });
+                };
+                scan(source, &items, ["layer", "lens_token_id"], add, &mut hand_over)
+            }
             StepKind::Lens => {
                 let [first, second, third] = Lens::SIGNALS.map(|signal| signal.name());
                 let names = ["layer", "lens_token_id", "lens_token", first, second, third];
-                let add = |step: &mut Step, columns: &mut [Column; 6], rows| {
-                    step.lens.resize_with(layers.blocks + 1, Lens::default);
-                    add_lens(step, columns, rows, request.words);
+                let add = |step: &mut Step, [layer_numbers, ids, tokens, values @ ..]: &mut [Column; 6], rows| {
+                    for_each_layer(step, layers.blocks, layer_numbers, rows, |lens, row| {
+                        lens.token_id = ids.whole(row);
+                        lens.values =
+                            values.each_mut().map(|column| column.number(row).filter(|value| value.is_finite()));
+                        if request.detail == Detail::Words {
+                            lens.token = tokens.text(row).unwrap_or_default().to_owned();
+                        }
+                    });
                 };
                 scan(source, &items, names, add, &mut hand_over)
             }
@@ -103,14 +117,18 @@ fn scan<const N: usize>(
     Ok(())
 }
 
-fn add_lens(step: &mut Step, [layers, ids, tokens, values @ ..]: &mut [Column; 6], rows: Range<usize>, words: bool) {
+/// Calls `fill` with each row and the step's layer that it is of.
+fn for_each_layer(
+    step: &mut Step,
+    blocks: usize,
+    layers: &mut Column,
+    rows: Range<usize>,
+    mut fill: impl FnMut(&mut Lens, usize),
+) {
+    step.lens.resize_with(blocks + 1, Lens::default);
     for row in rows {
         if let Some(lens) = layers.whole(row).and_then(|layer| step.lens.get_mut(usize::try_from(layer).ok()?)) {
-            lens.token_id = ids.whole(row);
-            lens.values = values.each_mut().map(|column| column.number(row).filter(|value| value.is_finite()));
-            if words {
-                lens.token = tokens.text(row).unwrap_or_default().to_owned();
-            }
+            fill(lens, row);
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::report::screen::{Block, Card, Choice, Control, Field, Width};
 use crate::report::table::{Cell, Column, Mark, Table};
 use crate::report::text::{Ink, Style, Text, code, plain, strong};
 use crate::run::likeliest;
-use crate::run::steps::{Step, StepKind};
+use crate::run::steps::{Detail, Step, StepKind};
 use crate::run::tokens::Spelling;
 use crate::views::{Content, View, items};
 
@@ -99,7 +99,7 @@ fn trace(view: &View, member: usize, item: usize) -> Trace {
     let (rows, row) = (&group.run(member).rows, group.trials(member, item).next());
     let own = row.and_then(|row| likeliest(rows.choices(row))).map(|choice| choice as u32);
     let gold = row.and_then(|row| rows.gold(row)).filter(|_| view.address.get(FOLLOWED) != Some("own"));
-    let read = of_items(view.study, member, &[item], true);
+    let read = of_items(view.study, member, &[item], Detail::Words);
     let problem = read.as_ref().err().map(ToString::to_string);
     let mut steps = read.unwrap_or_default();
     let tokens = steps.iter().flat_map(|step| step.lens.iter().map(|lens| &lens.token).chain([&step.token]));
