@@ -46,6 +46,7 @@ export const SCALE = {
     const path = otherRuns("simt", 4, 25_000);
     const { seconds } = await inBrowser(async (page) => ({ seconds: await timePlainWorker(page, path, false) }));
     await once("100,000 record files", path, ["only reading them", seconds]);
+    await once("The same as one zip", input("many-files.zip", (archive) => execFileSync("zip", ["-qr", archive, "."], { cwd: path })));
   },
   async growth() {
     const measure = async (/** @type {string} */ path) => ({ page: await inPage(path, 1), command: await onCommandLine(path) });
