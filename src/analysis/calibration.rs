@@ -5,7 +5,8 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::Study;
-use super::comparison::Duel;
+use super::cast::Basis;
+use super::comparison::{Duel, Evidence, FEWEST_UNITS, Verdict, verdicts};
 use crate::run::carried::CalibrationSummary;
 use crate::run::generation::{read, recorded};
 use crate::run::{Run, likeliest, measure};
@@ -329,4 +330,22 @@ pub fn brier_difference(duel: Duel, channel: Channel) -> Rc<Option<(Estimate, us
         let sample = study.sample(&study.units(differences.iter().copied()));
         Some((study.memo.difference(&sample, Some(1.0), study.choices.resampling)?, differences.len()))
     })
+}
+
+/// The verdict on each Brier difference from one baseline, and the number of tests that they allow for.
+pub fn brier_verdicts(differences: impl Iterator<Item = (Estimate, usize)>, basis: Basis) -> (Vec<Verdict>, usize) {
+    let family = differences.map(|(Estimate { units, p_value, value, .. }, items)| Evidence {
+        items,
+        units,
+        p_value,
+        gain: -value,
+    });
+    let mut family = family.collect_vec();
+    let (shown, tested) = (family.len(), family.iter().filter(|one| one.is_tested()).count());
+    // A baseline that was picked for being the best has in effect been compared with every run. The other pairs are
+    // not tested, and count as showing nothing.
+    let size = if basis == Basis::Best { tested * (tested + 1) / 2 } else { tested };
+    let nothing = Evidence { items: FEWEST_UNITS, units: FEWEST_UNITS, p_value: None, gain: 0.0 };
+    family.resize(shown + size - tested, nothing);
+    (verdicts(&family).into_iter().take(shown).map(|(verdict, _)| verdict).collect(), size)
 }

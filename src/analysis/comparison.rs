@@ -233,33 +233,53 @@ pub struct Finding {
     pub family: usize,
 }
 
-/// Holm's adjustment over the contrasts that are large enough to test, under each treatment.
-pub fn judge(study: &Study, family: &[&Contrast]) -> Vec<Finding> {
-    let verdicts = |pick: for<'c> fn(&'c Contrast) -> &'c Paired| -> Vec<(Verdict, Option<f64>)> {
-        let tested = |paired: &&Paired| paired.units >= FEWEST_UNITS;
-        let p_values: Vec<f64> = family
-            .iter()
-            .map(|contrast| pick(contrast))
-            .filter(tested)
-            .map(|paired| paired.p_value.unwrap_or(1.0))
-            .collect();
-        let mut adjusted = holm(&p_values).into_iter();
-        let verdict = |paired: &Paired| {
-            let p = tested(&paired).then(|| adjusted.next()).flatten();
-            let gain = study.yardstick.gain(paired.difference.unwrap_or(0.0));
-            let verdict = match p {
-                None if paired.items == 0 => Verdict::NotPaired,
-                None => Verdict::TooFew,
-                Some(p) if p <= SIGNIFICANCE && gain > 0.0 => Verdict::Better,
-                Some(p) if p <= SIGNIFICANCE && gain < 0.0 => Verdict::Worse,
-                Some(_) => Verdict::Unclear,
-            };
-            (verdict, p)
+/// What a verdict rests on.
+#[derive(Clone, Copy)]
+pub(super) struct Evidence {
+    pub items: usize,
+    pub units: usize,
+    pub p_value: Option<f64>,
+    /// Above 0 where the candidate is ahead.
+    pub gain: f64,
+}
+
+impl Evidence {
+    pub fn is_tested(&self) -> bool {
+        self.units >= FEWEST_UNITS
+    }
+}
+
+/// Each one's verdict, and its p after Holm's adjustment over those that are large enough to test.
+pub(super) fn verdicts(family: &[Evidence]) -> Vec<(Verdict, Option<f64>)> {
+    let p_values = family.iter().filter(|one| one.is_tested()).map(|one| one.p_value.unwrap_or(1.0)).collect_vec();
+    let mut adjusted = holm(&p_values).into_iter();
+    let verdict = |evidence: &Evidence| {
+        let p = evidence.is_tested().then(|| adjusted.next()).flatten();
+        let verdict = match p {
+            None if evidence.items == 0 => Verdict::NotPaired,
+            None => Verdict::TooFew,
+            Some(p) if p <= SIGNIFICANCE && evidence.gain > 0.0 => Verdict::Better,
+            Some(p) if p <= SIGNIFICANCE && evidence.gain < 0.0 => Verdict::Worse,
+            Some(_) => Verdict::Unclear,
         };
-        family.iter().map(|contrast| pick(contrast)).map(verdict).collect()
+        (verdict, p)
+    };
+    family.iter().map(verdict).collect()
+}
+
+/// The verdicts on one family of contrasts, under each treatment.
+pub fn judge(study: &Study, family: &[&Contrast]) -> Vec<Finding> {
+    let under = |pick: for<'c> fn(&'c Contrast) -> &'c Paired| {
+        let evidence = family.iter().map(|contrast| pick(contrast)).map(|paired| Evidence {
+            items: paired.items,
+            units: paired.units,
+            p_value: paired.p_value,
+            gain: study.yardstick.gain(paired.difference.unwrap_or(0.0)),
+        });
+        verdicts(&evidence.collect_vec())
     };
     let (shown, other) =
-        (verdicts(|contrast| &contrast.shown), verdicts(|contrast| contrast.other.as_ref().unwrap_or(&contrast.shown)));
+        (under(|contrast| &contrast.shown), under(|contrast| contrast.other.as_ref().unwrap_or(&contrast.shown)));
     let size = shown.iter().filter(|(_, p)| p.is_some()).count();
     let finding = |(contrast, ((shown, p_adjusted), (other, _))): (&&Contrast, (_, _))| {
         // Another run's errors can move the adjustment, but they are not this comparison's errors.

@@ -4,14 +4,12 @@ use itertools::Itertools;
 
 use super::Shown;
 use crate::analysis::calibration::{self, Channel};
-use crate::analysis::cast::Basis;
-use crate::analysis::comparison::{Duel, FEWEST_UNITS, SIGNIFICANCE, Verdict};
+use crate::analysis::comparison::Duel;
 use crate::report::number::{count, fixed, signed};
 use crate::report::screen::{Block, Card};
 use crate::report::table::{Cell, Column, Mark, Scale, Table};
 use crate::report::text::{Ink, muted, plain, strong};
 use crate::stats::calibration::{Binning, ece};
-use crate::stats::multiplicity::holm;
 use crate::views::View;
 use crate::views::diagnosis::percent_cell;
 use crate::views::wording::{self, MISSING, allowing_for, opening};
@@ -83,21 +81,9 @@ pub fn paired(view: &View, runs: &[Shown]) -> Option<Card> {
         Some((run.member, estimate, items))
     });
     let others = Some(others.collect_vec()).filter(|others| !others.is_empty())?;
-    let tested = others.iter().filter(|(_, estimate, _)| estimate.units >= FEWEST_UNITS);
-    let mut p_values = tested.map(|(_, estimate, _)| estimate.p_value.unwrap_or(1.0)).collect_vec();
-    // A baseline that was picked for being the best has in effect been compared with every run. The other pairs are
-    // not tested, and count as showing nothing.
-    if view.cast.basis == Basis::Best {
-        p_values.resize(p_values.len() * (p_values.len() + 1) / 2, 1.0);
-    }
-    let mut adjusted = holm(&p_values).into_iter();
-    let rows = others.iter().map(|&(member, estimate, items)| {
-        let verdict = match (estimate.units >= FEWEST_UNITS).then(|| adjusted.next()).flatten() {
-            None => Verdict::TooFew,
-            Some(p) if p > SIGNIFICANCE => Verdict::Unclear,
-            Some(_) if estimate.value < 0.0 => Verdict::Better,
-            Some(_) => Verdict::Worse,
-        };
+    let (verdicts, tests) =
+        calibration::brier_verdicts(others.iter().map(|&(_, estimate, items)| (estimate, items)), view.cast.basis);
+    let rows = others.iter().zip(verdicts).map(|(&(member, estimate, items), verdict)| {
         let ends = estimate
             .interval
             .map_or(MISSING.to_owned(), |(low, high)| format!("[{}, {}]", signed(low, 3), signed(high, 3)));
@@ -123,7 +109,7 @@ pub fn paired(view: &View, runs: &[Shown]) -> Option<Card> {
     ];
     let caption = format!(
         "Paired by item{}. Lower is better. Brier also rewards accuracy, so a better score need not mean better calibration.",
-        allowing_for(p_values.len())
+        allowing_for(tests)
     );
     let mut blocks = vec![Block::Controls(vec![view.baseline_menu("Baseline")])];
     blocks.extend([
