@@ -112,7 +112,9 @@ impl Intake {
     }
 
     pub fn opened(&mut self, blob: BlobId, size: u64) {
-        self.tree.borrow_mut().opened(blob, size);
+        if self.tree.borrow_mut().opened(blob, size) {
+            self.outbox.edition.update(|edition| edition + 1);
+        }
         self.outbox.orders.borrow_mut().extend(self.parked.remove(&blob).into_iter().flatten());
     }
 
@@ -237,7 +239,6 @@ impl Intake {
     pub fn cancel(&mut self) {
         let unfinished = self.readings.extract_if(.., |_, task| !task.done.get() || task.is_skimmed());
         self.abandoned.extend(unfinished.flat_map(|((_, files, _), task)| [files, task.unneeded]).flatten());
-        self.abandoned.extend(self.tree.borrow_mut().give_up_unopened());
         self.parked.clear();
         if std::mem::take(&mut self.unplanned) {
             let read: HashSet<FileId> = self.read_files().collect();
@@ -251,7 +252,7 @@ impl Intake {
     }
 
     fn is_busy(&self) -> bool {
-        self.unplanned || self.tree.borrow().has_unopened() || self.readings.values().any(|task| !task.done.get())
+        self.unplanned || self.tree.borrow().misses_a_file() || self.readings.values().any(|task| !task.done.get())
     }
 
     pub fn runs(&self) -> Vec<Rc<Run>> {

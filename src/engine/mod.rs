@@ -27,6 +27,8 @@ use crate::{export, formats};
 use intake::Intake;
 pub use rehearsal::rehearse;
 
+const STILL_READING: &str = "The files are still being read. Share the report once it is complete.";
+
 /// Work on one file, which any worker can do by itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
@@ -118,6 +120,7 @@ struct Analysed {
     studies: Studies,
 }
 
+// Methods that make screens and files are not inlined: a browser would optimise them along with the worker's busy loop.
 impl Engine {
     pub fn new(store: Rc<dyn Store>) -> Self {
         let intake = Intake::new(store.clone());
@@ -131,7 +134,7 @@ impl Engine {
         self.intake.add(files);
     }
 
-    /// The size of a file that was added as `Dropped::UNOPENED`. Reading is not complete until all have theirs.
+    /// The size of a file that was added as `Dropped::UNOPENED`. Whatever needs the file is provisional until then.
     pub fn opened(&mut self, blob: BlobId, size: u64) {
         self.intake.opened(blob, size);
     }
@@ -170,6 +173,7 @@ impl Engine {
         self.intake.progress()
     }
 
+    #[inline(never)]
     pub fn screen(&mut self, address: &Address) -> Screen {
         self.read_as(address);
         let fresh = self.analysed.as_ref().is_none_or(|analysed| analysed.edition != self.progress().edition);
@@ -182,10 +186,12 @@ impl Engine {
     }
 
     /// Rows of the screen's long list.
+    #[inline(never)]
     pub fn rows(&mut self, address: &Address, range: Range<usize>) -> Vec<ListRow> {
         views::rows(self.inputs(address), range).masked()
     }
 
+    #[inline(never)]
     pub fn export(&mut self, address: &Address, kind: Export) -> Result<Download, String> {
         let inputs = self.inputs(address);
         let (extension, mime, text) = match kind {
@@ -198,6 +204,10 @@ impl Engine {
                 let (inputs, plain) = self.shareable(address)?;
                 let contents =
                     share::contents(inputs, plain, &Parts::of(address, Medium::File)).map_err(|damage| damage.0)?;
+                // Its text may have turned out to need a file that is not open yet.
+                if self.progress().phase == Phase::Provisional {
+                    return Err(STILL_READING.to_owned());
+                }
                 let (name, mime) = ("report.abreast".to_owned(), "application/octet-stream".to_owned());
                 return Ok(Download {
                     name,
@@ -211,6 +221,7 @@ impl Engine {
         Ok(Download { name: format!("abreast-report.{extension}"), mime: mime.to_owned(), bytes: text.into_bytes() })
     }
 
+    #[inline(never)]
     pub fn share(&mut self, address: &Address) -> Shared {
         match self.shareable(address).and_then(|(inputs, plain)| share::link(inputs, &plain).map_err(|damage| damage.0))
         {
@@ -229,7 +240,7 @@ impl Engine {
             Rc::new(Lineup::new(&self.intake.runs(), &[], &Arrangement { removed, names, ..Arrangement::default() }));
         let inputs = self.inputs(address);
         if inputs.provisional {
-            return Err("The files are still being read. Share the report once it is complete.".to_owned());
+            return Err(STILL_READING.to_owned());
         }
         Ok((inputs, plain))
     }

@@ -105,16 +105,20 @@ struct Unpacker<'a> {
 
 impl Unpacker<'_> {
     fn members(&mut self, file: &File, depth: usize) -> Result<Option<Vec<File>>> {
-        let Some(kind) = Kind::of(&Source::new(self.store, file))? else { return Ok(None) };
+        Kind::of(&Source::new(self.store, file))?.map(|kind| self.open(file, kind, depth)).transpose()
+    }
+
+    // Out of the loop over all files, which a browser would otherwise spend long on optimising.
+    #[inline(never)]
+    fn open(&mut self, file: &File, kind: Kind, depth: usize) -> Result<Vec<File>> {
         if depth >= DEEPEST_NESTING {
             return Err(Damage(format!("Archives are opened {DEEPEST_NESTING} deep at most. Unpack it first.")));
         }
-        let members = match kind {
+        match kind {
             Kind::Zip => self.zip_members(&self.seekable(file)?),
             Kind::Tar => self.tar_members(&self.seekable(file)?),
             Kind::Gzip | Kind::Zstd => self.stream_members(file, kind),
-        };
-        members.map(Some)
+        }
     }
 
     /// The same file where it can be read by range.

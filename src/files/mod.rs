@@ -46,6 +46,11 @@ impl Dropped {
     pub fn may_open_late(path: &str) -> bool {
         path.contains('/') && path.ends_with(".parquet")
     }
+
+    /// Whether such a file can wait until the workers are idle. evalmetry's `steps/` only give a lens its titles.
+    pub fn may_open_last(path: &str) -> bool {
+        file_name(folder_of(path)) == "steps"
+    }
 }
 
 /// What is wrong with a file, as a sentence for the person who dropped it.

@@ -1,5 +1,6 @@
 //! The files that were dropped, by path, with archives opened into folders.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -72,6 +73,8 @@ pub struct Tree {
     by_path: BTreeMap<String, FileId>,
     drops: usize,
     unopened: BTreeMap<u32, FileId>,
+    /// Something was made without a file that was not open yet.
+    missed: Cell<bool>,
     /// Archives and members that could not be opened.
     pub problems: Vec<Problem>,
 }
@@ -104,20 +107,25 @@ impl Tree {
         }
     }
 
-    pub fn opened(&mut self, blob: BlobId, size: u64) {
+    /// True if what was made without a file is now to be made again.
+    pub fn opened(&mut self, blob: BlobId, size: u64) -> bool {
         if let Some(id) = self.unopened.remove(&blob.0) {
             let file = &mut self.files[id.0 as usize];
             (file.size, file.stored) = (size, 0..size);
         }
+        self.unopened.is_empty() && self.missed.take()
     }
 
-    pub fn has_unopened(&self) -> bool {
-        !self.unopened.is_empty()
+    /// Like `at`, for a file that is read at once, outside a job.
+    pub fn open_at(&self, path: &str) -> Option<&File> {
+        let file = self.at(path)?;
+        let is_open = file.size != Dropped::UNOPENED;
+        self.missed.update(|missed| missed || !is_open);
+        is_open.then_some(file)
     }
 
-    /// Stops waiting for the files that are not open yet, and names them.
-    pub fn give_up_unopened(&mut self) -> impl Iterator<Item = FileId> + use<> {
-        std::mem::take(&mut self.unopened).into_values()
+    pub fn misses_a_file(&self) -> bool {
+        self.missed.get()
     }
 
     pub fn file(&self, id: FileId) -> &File {

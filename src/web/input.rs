@@ -131,6 +131,8 @@ pub fn dropped(transfer: &DataTransfer) -> impl Future<Output = Listing> + use<>
                 entries.extend(inside);
             }
         }
+        let last: Vec<Unopened> = late.extract_if(.., |one| Dropped::may_open_last(&one.path)).collect();
+        late.extend(last);
         Listing { late, ..Listing::merge(parts) }
     }
 }

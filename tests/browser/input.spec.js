@@ -35,6 +35,19 @@ test("folders of many shards, which are opened late, give the command line's rep
   expect(report).toEqual(commandLineReport(folder));
 });
 
+test("shards of tokens, which are opened last, reach the lens and the copy for a reload", async ({ page }) => {
+  const folder = scratch("results");
+  copyRun("gpt2", folder);
+  for (let index = 10; index < 60; index++) writeFileSync(join(folder, `steps/part-0${index}.parquet`), "");
+  const title = page.getByRole("table", { name: "Lens of gpt2" }).getByRole("columnheader", { name: "Paris" });
+  await page.evaluate(() => (location.hash = "view=depth&depth=lens&item=minibench_capitals%230"));
+  await add(page, folder);
+  await expect(title).toBeVisible();
+  await expect.poll(() => page.evaluate("shelved().then((rows) => rows.length)")).toBe(1);
+  await page.reload();
+  await expect(title).toBeVisible();
+});
+
 test("several folders can be dragged at once", async ({ page }) => {
   const folders = [join(models, "gpt2"), join(models, "smollm2")];
   await add(page, ...folders);

@@ -1,9 +1,12 @@
 //! Drops as the page makes them: several, in any order, and cancelled.
 
+use std::path::Path;
 use std::rc::Rc;
 
-use abreast::engine::{self, Engine, Phase};
-use abreast::files::{Dropped, Store};
+use crate::views::table;
+use abreast::engine::{self, Engine, Export, Phase};
+use abreast::files::{BlobId, Dropped, Store};
+use abreast::report::address::Address;
 use serde_json::json;
 
 use crate::memory::Memory;
@@ -27,6 +30,19 @@ impl Page {
             .filter(|(path, _)| wanted(path))
             .map(|(path, file)| self.store.dropped(&path, &std::fs::read(file).unwrap()));
         self.engine.add(dropped.collect());
+    }
+
+    /// Returns the blob and size of each file that `is_late`.
+    fn drop_unopened(&mut self, folder: &Path, is_late: impl Fn(&str) -> bool) -> Vec<(BlobId, u64)> {
+        let mut late = Vec::new();
+        let dropped = files(folder).map(|(path, file)| {
+            let (blob, size) = self.store.keep(&mut std::fs::File::open(file).unwrap()).unwrap();
+            late.extend(is_late(&path).then_some((blob, size)));
+            Dropped { size: if is_late(&path) { Dropped::UNOPENED } else { size }, path, blob }
+        });
+        self.engine.add(dropped.collect());
+        assert!(!late.is_empty());
+        late
     }
 
     /// Works until the phase is reached. Within an urgency the latest job goes first, which no front end would choose.
@@ -58,15 +74,7 @@ fn the_first_verdict_comes_from_the_small_files_and_holds() {
 fn parquet_files_may_be_opened_after_reading_has_begun() {
     for folder in ["evalmetry/models/main", "lighteval/scripted"].map(fixture) {
         let mut page = Page::new();
-        let mut late = Vec::new();
-        let dropped = files(&folder).map(|(path, file)| {
-            let (blob, size) = page.store.keep(&mut std::fs::File::open(file).unwrap()).unwrap();
-            let is_late = Dropped::may_open_late(&path);
-            late.extend(is_late.then_some((blob, size)));
-            Dropped { path, size: if is_late { Dropped::UNOPENED } else { size }, blob }
-        });
-        page.engine.add(dropped.collect());
-        assert!(!late.is_empty());
+        let late = page.drop_unopened(&folder, |path| Dropped::may_open_late(path) && !Dropped::may_open_last(path));
         for (blob, size) in late {
             while let jobs @ [_, ..] = page.engine.take_jobs().as_slice() {
                 jobs.iter().for_each(|job| page.engine.finish(job.id, engine::work(&*page.store, &job.payload)));
@@ -76,6 +84,32 @@ fn parquet_files_may_be_opened_after_reading_has_begun() {
         }
         page.work_until(Phase::Complete);
         assert_eq!(json(&mut page.engine, ""), report(&[folder], ""));
+    }
+}
+
+#[test]
+fn files_that_open_last_hold_up_only_what_needs_them() {
+    let folder = fixture("evalmetry/models/main/gpt2");
+    let lens = Address::parse("view=depth&depth=lens&item=minibench_capitals%230");
+    let saved =
+        |engine: &mut Engine| engine.export(&Address::parse("share.text=yes"), Export::Saved).map(|file| file.bytes);
+    for asks_for_lens in [true, false] {
+        let mut page = Page::new();
+        let last = page.drop_unopened(&folder, Dropped::may_open_last);
+        page.work_until(Phase::Complete);
+        assert_eq!(json(&mut page.engine, ""), report(&[&folder], ""));
+        if asks_for_lens {
+            page.engine.screen(&lens);
+        } else {
+            assert_mentions(&saved(&mut page.engine).unwrap_err(), "still being read");
+        }
+        for (blob, size) in last {
+            assert_eq!(page.engine.progress().phase, Phase::Provisional);
+            page.engine.opened(blob, size);
+        }
+        assert_eq!(page.engine.progress().phase, Phase::Complete);
+        assert_eq!(table(&page.engine.screen(&lens), "Lens of gpt2").columns[1].title.to_string(), "1 ␣Paris");
+        assert_eq!(saved(&mut page.engine).unwrap(), saved(&mut engine(&[&folder])).unwrap());
     }
 }
 

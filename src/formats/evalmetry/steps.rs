@@ -27,8 +27,9 @@ pub fn read(
         }
         let file = tree.file(shard.file);
         let mut tokens = HashMap::new();
-        let steps_file = tree.at(&join(folder_of(file.folder()), &format!("steps/{}", file.name())));
-        if let Some(file) = steps_file.filter(|_| request.detail == Detail::Words) {
+        if request.detail == Detail::Words
+            && let Some(file) = tree.open_at(&join(folder_of(file.folder()), &format!("steps/{}", file.name())))
+        {
             let add = |step: &mut Step, [token]: &mut [Column; 1], rows: Range<usize>| {
                 step.token = token.text(rows.start).unwrap_or_default().to_owned();
             };

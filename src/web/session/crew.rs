@@ -11,7 +11,7 @@ use super::outlet::Purpose;
 use super::pool::Pool;
 use super::remote::{News, Remote};
 use crate::engine::{Job, Progress};
-use crate::files::BlobId;
+use crate::files::{BlobId, Dropped};
 use crate::report::address::Address;
 use crate::web::assets::WorkerCode;
 use crate::web::message::Request;
@@ -96,9 +96,16 @@ impl Crew {
         !self.unsent.is_empty() || self.asked.iter().any(|asked| matches!(asked, Asked::Add | Asked::Cancel))
     }
 
+    pub fn is_busy(&self) -> bool {
+        !self.asked.is_empty() || self.pool.in_hand().next().is_some()
+    }
+
+    pub fn has_every_file(&self) -> bool {
+        self.unopened.is_empty()
+    }
+
     pub fn cancel(&mut self) {
         self.unsent.clear();
-        self.unopened.clear();
         self.sent_of_first = 0;
         self.pool.cancel();
         self.ask(Asked::Cancel, &Request::Cancel, Vec::new());
@@ -142,7 +149,8 @@ impl Crew {
             self.send_opened();
         }
         // The page waits for the browser as it opens each file, and for long if the browser has to wait for a core.
-        let cores_for_opening = usize::from(!self.unopened.is_empty());
+        let next = self.unopened.front().map(|(_, files, place)| &files[*place].0);
+        let cores_for_opening = usize::from(next.is_some_and(|path| !Dropped::may_open_last(path)));
         self.pool.dispatch(if first_screen_is_due { CORES_FOR_A_SCREEN } else { cores_for_opening })
     }
 

@@ -6,8 +6,8 @@ use std::rc::Weak;
 use futures::future::{OptionFuture, join_all};
 use web_sys::Blob;
 
-use super::state::Session;
 use super::update;
+use crate::files::Dropped;
 use crate::web::input::Unopened;
 
 /// Each blocks the page until the browser answers, which is slow while it also serves the readers.
@@ -18,7 +18,7 @@ pub async fn open_late(files: Weak<Vec<(String, OnceCell<Blob>)>>, late: Vec<Uno
     let mut left = late.len();
     for some in late.chunks(OPENED_AT_ONCE) {
         // Opening a file keeps the browser busy for longer than reading it does.
-        OptionFuture::from(update(Session::after_first_screen)).await;
+        OptionFuture::from(update(|session| session.turn_to_open(Dropped::may_open_last(&some[0].path)))).await;
         let opened = join_all(some.iter().map(Unopened::open)).await;
         let Some(files) = files.upgrade() else { return };
         let mut refused = Vec::new();

@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Blob;
 
-use super::crew::Asked;
+use super::crew::{Asked, Crew};
 use super::shelf::{self, Label};
 use super::state::{Session, later};
 use crate::engine::{Export, Phase};
@@ -68,7 +68,7 @@ impl Session {
 
     /// One at a time, so a burst of ticks costs one more.
     pub(super) fn ask_for_link(&mut self) {
-        let idle = |crew: &&mut super::crew::Crew| !crew.asked.iter().any(|asked| matches!(asked, Asked::Link(_)));
+        let idle = |crew: &&mut Crew| !crew.asked.iter().any(|asked| matches!(asked, Asked::Link(_)));
         if let Some(crew) = self.crew.as_mut().filter(idle)
             && let Some(address) = self.wanted_link.take()
         {
@@ -77,7 +77,8 @@ impl Session {
     }
 
     pub(super) fn keep(&mut self, stage: Phase) {
-        let Some(screen) = self.status.screen.get_untracked().filter(|_| stage == Phase::Complete) else { return };
+        let ready = stage == Phase::Complete && self.crew.as_ref().is_some_and(Crew::has_every_file);
+        let Some(screen) = self.status.screen.get_untracked().filter(|_| ready) else { return };
         match std::mem::take(&mut self.keeping) {
             Keeping::WhenComplete => {
                 let label = Label::of(&self.drops, &screen);

@@ -72,8 +72,8 @@ pub struct Session {
     progress_drawn_at_ms: f64,
     resting: bool,
     paints_first_screen: bool,
-    /// Those who wait until the workers no longer work towards a first screen.
-    held_back: Vec<oneshot::Sender<()>>,
+    /// Those who wait to open files, and whether those files open last.
+    held_back: Vec<(bool, oneshot::Sender<()>)>,
 }
 
 struct Shown {
@@ -201,9 +201,7 @@ impl Session {
         self.ask_for_screen();
         self.ask_for_rows();
         self.ask_for_link();
-        if !self.works_towards_first_screen() {
-            self.held_back.drain(..).for_each(|wake| wake.send(()).unwrap_or_default());
-        }
+        self.wake_openers();
 
         let stage = self.stage();
         self.keep(stage);
@@ -220,16 +218,21 @@ impl Session {
         change(self.status.stage, stage);
     }
 
-    /// Is answered once the workers are at nothing that the first screen of the last drop waits for.
-    pub fn after_first_screen(&mut self) -> oneshot::Receiver<()> {
+    /// Is answered once the workers are at nothing that the first screen waits for. For files that open `last`, that
+    /// holds for any screen.
+    pub fn turn_to_open(&mut self, last: bool) -> oneshot::Receiver<()> {
         let (wake, woken) = oneshot::channel();
-        self.held_back.push(wake);
+        self.held_back.push((last, wake));
         woken
     }
 
-    fn works_towards_first_screen(&self) -> bool {
-        let is_busy = |crew: &Crew| !crew.asked.is_empty() || crew.pool.in_hand().next().is_some();
-        self.stage() == Phase::Reading && self.crew.as_ref().is_some_and(is_busy)
+    fn wake_openers(&mut self) {
+        let busy = self.crew.as_ref().is_some_and(Crew::is_busy);
+        let (first, drawing) = (self.stage() == Phase::Reading, self.shown.as_ref().is_some_and(|shown| !shown.drawn));
+        let waits = |last: bool| if last { busy || drawing } else { busy && first };
+        self.held_back
+            .extract_if(.., |(last, _)| !waits(*last))
+            .for_each(|(_, wake)| wake.send(()).unwrap_or_default());
     }
 
     fn ticket(&self) -> Ticket {
