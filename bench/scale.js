@@ -16,6 +16,7 @@ async function once(name, path, baseline) {
   const page = await inPage(path, 1);
   row(`${name}, in the page`, page.complete, baseline);
   row("The same, peak memory", page.memory, undefined, megabytes);
+  row("The same, longest task on the page's thread (0 is under 50 ms)", page.longestTask);
   row("The same, abreast report", (await onCommandLine(path, 1)).seconds);
 }
 

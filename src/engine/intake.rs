@@ -15,7 +15,7 @@ use crate::files::{BlobId, Damage, Dropped, File, FileId, Problem, Store, Tree};
 use crate::formats::{
     Context, FORMATS, Order, Outbox, Published, ReadOptions, Reading, Recognise, Recognition, Reply, Survey,
 };
-use crate::order::InOrder;
+use crate::order::{InOrder, PutInOrder};
 use crate::run::Run;
 use crate::views::FileAccount;
 
@@ -206,7 +206,13 @@ impl Intake {
 
     pub fn take_jobs(&mut self) -> Vec<Job> {
         let (tree, mut jobs) = (self.tree.borrow(), Vec::new());
-        for mut order in self.outbox.orders.take().into_iter().filter(|order| !order.reply.is_canceled()) {
+        let mut orders = self.outbox.orders.take();
+        // An archive's small members go in the order in which they lie, so that many can be fetched in one read.
+        orders.order_by_key(|Order { file, wants, .. }| {
+            (wants.start > 0 && wants.end.saturating_sub(wants.start) < LEAST_WORK)
+                .then_some((file.blob.0, wants.start))
+        });
+        for mut order in orders.into_iter().filter(|order| !order.reply.is_canceled()) {
             if order.file.size == Dropped::UNOPENED {
                 order.file = tree.file(order.file.id).clone();
                 order.wants.end = order.wants.end.min(order.file.size);

@@ -134,7 +134,7 @@ impl Engine {
         self.intake.add(files);
     }
 
-    /// The size of a file that was added as `Dropped::UNOPENED`. Whatever needs the file is provisional until then.
+    /// The size of a file that was added as `Dropped::UNOPENED`. Once the report needs it, it is provisional until then.
     pub fn opened(&mut self, blob: BlobId, size: u64) {
         self.intake.opened(blob, size);
     }

@@ -34,7 +34,7 @@ pub struct StepRequest<'a> {
 }
 
 /// How much of a lens step is needed. Each includes those before it.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
     TokenIds,
     Values,

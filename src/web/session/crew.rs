@@ -61,8 +61,9 @@ pub struct Crew {
     /// Drops that the engine has yet to get, and how much of the first it has.
     unsent: VecDeque<Files>,
     sent_of_first: usize,
-    /// Files that the engine knows only by their paths, each with its drop and its place there.
-    unopened: VecDeque<(BlobId, Files, usize)>,
+    /// Files that the engine knows only by their paths, with their places in their drop. Each list is of one part of a
+    /// drop, and none is empty.
+    unopened: Vec<(Files, VecDeque<(BlobId, usize)>)>,
     blobs: HashMap<u32, Blob>,
     next_blob: u32,
 }
@@ -76,7 +77,7 @@ impl Crew {
             progress: None,
             unsent: VecDeque::new(),
             sent_of_first: 0,
-            unopened: VecDeque::new(),
+            unopened: Vec::new(),
             blobs: HashMap::new(),
             next_blob: 0,
         })
@@ -126,17 +127,18 @@ impl Crew {
     /// Sends whatever can be sent now.
     pub fn advance(&mut self, first_screen_is_due: bool) -> Result<(), JsValue> {
         if let Some(files) = self.unsent.front().filter(|_| !self.asked.contains(&Asked::Add)).cloned() {
-            let (mut named, mut attached) = (Vec::new(), Vec::new());
+            let (mut named, mut attached, mut unopened) = (Vec::new(), Vec::new(), VecDeque::new());
             for (place, (path, blob)) in files.iter().enumerate().skip(self.sent_of_first).take(FILES_IN_A_PART) {
                 let id = BlobId(self.next_blob);
                 self.next_blob += 1;
                 match blob.get() {
                     Some(blob) => drop(self.blobs.insert(id.0, blob.clone())),
-                    None => self.unopened.push_back((id, files.clone(), place)),
+                    None => unopened.push_back((id, place)),
                 }
                 named.push((path.clone(), id));
                 attached.push(blob.get().map_or(JsValue::NULL, JsValue::from));
             }
+            self.unopened.extend((!unopened.is_empty()).then(|| (files.clone(), unopened)));
             self.sent_of_first += named.len();
             let last = self.sent_of_first == files.len();
             if last {
@@ -149,18 +151,19 @@ impl Crew {
             self.send_opened();
         }
         // The page waits for the browser as it opens each file, and for long if the browser has to wait for a core.
-        let next = self.unopened.front().map(|(_, files, place)| &files[*place].0);
-        let cores_for_opening = usize::from(next.is_some_and(|path| !Dropped::may_open_last(path)));
+        let mut next = self.unopened.iter().map(|(files, part)| &files[part[0].1].0);
+        let cores_for_opening = usize::from(next.any(|path| !Dropped::may_open_last(path)));
         self.pool.dispatch(if first_screen_is_due { CORES_FOR_A_SCREEN } else { cores_for_opening })
     }
 
     fn send_opened(&mut self) {
-        let opened = self.unopened.iter().map_while(|(id, files, place)| Some((*id, files[*place].1.get()?.clone())));
-        let (ids, blobs): (Vec<BlobId>, Vec<Blob>) = opened.take(FILES_IN_A_PART).unzip();
-        if !ids.is_empty() {
-            self.unopened.drain(..ids.len());
-            self.blobs.extend(ids.iter().map(|id| id.0).zip(blobs.iter().cloned()));
-            self.ask(Asked::Continue, &Request::Opened(ids), blobs.into_iter().map(JsValue::from).collect());
-        }
+        let mut parts = self.unopened.iter_mut();
+        let Some((files, part)) = parts.find(|(files, part)| files[part[0].1].1.get().is_some()) else { return };
+        let opened = part.iter().map_while(|&(id, place)| Some((id, files[place].1.get()?.clone())));
+        let (ids, blobs): (Vec<BlobId>, Vec<Blob>) = opened.unzip();
+        part.drain(..ids.len());
+        self.unopened.retain(|(_, part)| !part.is_empty());
+        self.blobs.extend(ids.iter().map(|id| id.0).zip(blobs.iter().cloned()));
+        self.ask(Asked::Continue, &Request::Opened(ids), blobs.into_iter().map(JsValue::from).collect());
     }
 }

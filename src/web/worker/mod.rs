@@ -3,6 +3,7 @@
 mod prefetch;
 mod store;
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use futures::StreamExt;
@@ -22,6 +23,9 @@ use crate::export::page;
 use crate::files::Dropped;
 use crate::report::table::Table;
 
+/// Taking in more at once would hold up the page's thread. The rest go with later replies, which these bring about.
+const JOBS_IN_A_REPLY: usize = 2000;
+
 type Batch = (Vec<(Job, Blob)>, Option<Prefetch>);
 
 pub fn start() {
@@ -34,7 +38,8 @@ pub fn start() {
     });
 
     let store = Rc::new(BlobStore::default());
-    let mut host = Host { engine: Engine::new(store.clone()), store, arriving: Vec::new(), batches };
+    let mut host =
+        Host { engine: Engine::new(store.clone()), store, arriving: Vec::new(), unsent: VecDeque::new(), batches };
     host.engine.hurry();
     let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event| {
         let (request, attached) = message::unpack(&event);
@@ -48,6 +53,7 @@ struct Host {
     store: Rc<BlobStore>,
     /// The parts of a drop that have come so far.
     arriving: Vec<Dropped>,
+    unsent: VecDeque<Job>,
     batches: mpsc::UnboundedSender<Batch>,
 }
 
@@ -81,6 +87,7 @@ impl Host {
             }
             Request::Cancel => {
                 self.arriving.clear();
+                self.unsent.clear();
                 self.engine.cancel();
                 self.progressed()
             }
@@ -102,7 +109,7 @@ impl Host {
             Request::Work(jobs) => {
                 // The browser fetches these bytes while the batch before this one is being decoded.
                 let jobs: Vec<(Job, Blob)> = jobs.into_iter().zip(blobs).collect();
-                let prefetch = Prefetch::start(jobs.iter().map(|(job, blob)| (blob, &job.wants)));
+                let prefetch = Prefetch::start(&jobs);
                 self.batches.unbounded_send((jobs, prefetch)).unwrap_throw();
                 return None;
             }
@@ -110,7 +117,8 @@ impl Host {
     }
 
     fn progressed(&mut self) -> Parcel {
-        let jobs = self.engine.take_jobs();
+        self.unsent.extend(self.engine.take_jobs());
+        let jobs = self.unsent.drain(..self.unsent.len().min(JOBS_IN_A_REPLY)).collect();
         let (kept, blobs): (Vec<_>, Vec<_>) = self.store.take_kept().into_iter().unzip();
         let reply = Reply::Progressed { progress: self.engine.progress(), jobs, kept };
         message::pack(&reply, blobs.into_iter().map(JsValue::from))

@@ -11,12 +11,16 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
 
+use crate::engine::Job;
+use crate::files::BlobId;
 use crate::order::PutInOrder;
 
 /// A job that wants more than this reads it piece by piece.
 const LARGEST: u64 = 32 << 20;
 /// Smaller reads gain nothing from a reused buffer. Buffers are multiples of this, so that they fit again.
 const LARGE: u32 = 1 << 20;
+/// Members of an archive that lie this near one another are fetched as one slice, with what is between them.
+const WIDEST_GAP: u64 = 64 << 10;
 const MOST_SPARE_BUFFERS: usize = 2;
 
 thread_local! {
@@ -25,36 +29,50 @@ thread_local! {
 
 /// The bytes of a batch of jobs, end to end.
 pub struct Prefetch {
-    /// How many of them are each job's.
-    lengths: Vec<u32>,
+    /// Which of them are each job's.
+    places: Vec<Range<u32>>,
     /// Gives a `Uint8Array`.
     bytes: JsFuture,
 }
 
 impl Prefetch {
-    pub fn start<'a>(wanted: impl Iterator<Item = (&'a Blob, &'a Range<u64>)>) -> Option<Self> {
-        let part = |(blob, range): (&Blob, &Range<u64>)| {
-            (!range.is_empty() && range.end - range.start <= LARGEST).then(|| slice(blob, range).ok()).flatten()
-        };
-        let parts: Vec<Option<Blob>> = wanted.map(part).collect();
+    pub fn start(jobs: &[(Job, Blob)]) -> Option<Self> {
+        let mut spans: Vec<(BlobId, &Blob, Range<u64>)> = Vec::new();
+        let mut before_last = 0;
+        let mut places = Vec::new();
+        for (job, blob) in jobs {
+            let (start, end) = (job.wants.start, job.wants.end.min(blob.size() as u64));
+            if end <= start || end - start > LARGEST {
+                places.push(0..0);
+                continue;
+            }
+            match spans.last_mut() {
+                Some((id, _, span)) if *id == job.blob && (span.start..=span.end + WIDEST_GAP).contains(&start) => {
+                    span.end = span.end.max(end);
+                }
+                last => {
+                    before_last += last.map_or(0, |(_, _, span)| span.end - span.start);
+                    spans.push((job.blob, blob, start..end));
+                }
+            }
+            let at = before_last + start - spans.last()?.2.start;
+            places.push(at as u32..(at + end - start) as u32);
+        }
+        let parts: Vec<Blob> = spans.iter().map(|(_, blob, span)| slice(blob, span).ok()).collect::<Option<_>>()?;
         // Each read sets up a pipe from the browser's process, which costs more than a small file's bytes do.
         let whole = match parts.as_slice() {
-            [only] => only.clone()?,
-            several => Blob::new_with_blob_sequence(&several.iter().flatten().collect::<Array>()).ok()?,
+            [] => return None,
+            [only] => only.clone(),
+            several => Blob::new_with_blob_sequence(&several.iter().collect::<Array>()).ok()?,
         };
-        let lengths = parts.iter().map(|part| part.as_ref().map_or(0, |part| part.size() as u32)).collect();
-        Some(Self { lengths, bytes: future_to_promise(read(whole)).into() })
+        Some(Self { places, bytes: future_to_promise(read(whole)).into() })
     }
 
     /// Each job's bytes. A failure is ignored: the job's own read then meets the error and reports it.
     pub async fn bytes(self) -> Option<Vec<Uint8Array>> {
         let all: Uint8Array = self.bytes.await.ok()?.unchecked_into();
-        let mut end = 0;
-        let parts = self.lengths.iter().map(|length| {
-            end += length;
-            all.subarray(end - length, end)
-        });
-        Some(parts.collect()).filter(|_| end == all.length())
+        let is_whole = self.places.iter().map(|place| place.end).max() == Some(all.length());
+        is_whole.then(|| self.places.iter().map(|place| all.subarray(place.start, place.end)).collect())
     }
 }
 
