@@ -1,9 +1,9 @@
-// Every reader and every view, on a small and a large input.
+// Every reader and every view, on a small and a large input, and every reader on archives.
 
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { evalmetryRuns, inspectLog, otherRuns, promptfooEval } from "./inputs.js";
+import { evalmetryRuns, inspectLog, otherRuns, packed, promptfooEval } from "./inputs.js";
 import { abreast, duration, inPage, megabytes, onCommandLine, row, timeCommand } from "./measure.js";
 import { inBrowser, linkLength, tabs, timeDrop, timePointer, timeRedraw } from "./page.js";
 
@@ -49,8 +49,10 @@ const VIEWED = {
 export const BREADTH = {
   async readers() {
     for (const [reader, [small, large]] of Object.entries(READERS)) {
-      for (const [size, path] of [["small", join("fixtures", small)], ["large", large()]]) {
-        const [page, command] = [await inPage(path, 1), await onCommandLine(path, 1)];
+      const path = large();
+      const inputs = { small: join("fixtures", small), large: path, "as a zip": packed(path, "zip"), "as a tar.gz": packed(path, "tar.gz") };
+      for (const [size, input] of Object.entries(inputs)) {
+        const [page, command] = [await inPage(input, 1), await onCommandLine(input, 1)];
         console.log(`| ${reader}, ${size}: page, command line | ${duration(page.complete)}, ${duration(command.seconds)} | | |`);
       }
     }

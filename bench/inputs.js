@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, renameSync, rmdirSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { values } from "./measure.js";
 
 const { BENCH_DATA = tmpdir(), BENCH_TOOLS = "", BENCH_PROMPTFOO = "", BENCH_NODE = "node" } = process.env;
@@ -44,3 +44,14 @@ export const promptfooEval = () =>
     const promptfoo = join(BENCH_PROMPTFOO, "node_modules/.bin/promptfoo");
     execFileSync(BENCH_NODE, ["bench/make_promptfoo_eval.js", promptfoo, path, "2500", values.seed]);
   });
+
+/**
+ * An input as one archive.
+ * @param {string} path
+ * @param {"zip" | "tar.gz"} kind
+ */
+export function packed(path, kind) {
+  const [program, options] = kind === "zip" ? ["zip", "-qr"] : ["tar", "-czf"];
+  const name = `${basename(path).replace(/^seed-\d+-/, "")}.${kind}`;
+  return input(name, (archive) => execFileSync(program, [options, archive, basename(path)], { cwd: dirname(path) }));
+}

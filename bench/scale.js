@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { timePlainWorker } from "./baselines.js";
-import { evalmetryRuns, input, otherRuns } from "./inputs.js";
+import { evalmetryRuns, input, otherRuns, packed } from "./inputs.js";
 import { duration, inPage, megabytes, onCommandLine, row } from "./measure.js";
 import { inBrowser } from "./page.js";
 
@@ -47,7 +47,7 @@ export const SCALE = {
     const path = otherRuns("simt", 4, 25_000);
     const { seconds } = await inBrowser(async (page) => ({ seconds: await timePlainWorker(page, path, false) }));
     await once("100,000 record files", path, ["only reading them", seconds]);
-    await once("The same as one zip", input("many-files.zip", (archive) => execFileSync("zip", ["-qr", archive, "."], { cwd: path })));
+    await once("The same as one zip", packed(path, "zip"));
   },
   async growth() {
     const measure = async (/** @type {string} */ path) => ({ page: await inPage(path, 1), command: await onCommandLine(path) });

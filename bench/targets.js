@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { timeBareReading, timeInspectViewer, timePlainWorker } from "./baselines.js";
-import { evalmetry, evalmetryRuns, inspect, inspectLog, otherRuns, promptfooEval, python, input } from "./inputs.js";
+import { evalmetry, evalmetryRuns, inspect, inspectLog, otherRuns, packed, promptfooEval, python, input } from "./inputs.js";
 import { inPage, megabytes, onCommandLine, row, timeCommand, typical } from "./measure.js";
 import { inBrowser, timeDrop, timeRedraw, timeVisit } from "./page.js";
 
@@ -44,7 +44,7 @@ export const TARGETS = {
     row("Large set, abreast report", turns.ours, ["DuckDB's scan", turns.theirs]);
   },
   async zip() {
-    const archive = input("large.zip", (path) => execFileSync("zip", ["-qr", path, "."], { cwd: evalmetryRuns(4) }));
+    const archive = packed(evalmetryRuns(4), "zip");
     const { seconds } = timeCommand("unzip", "-tq", archive);
     row("Large set as one zip, in the page", (await inPage(archive)).complete, ["unzip -tq", seconds]);
     row("The same, abreast report", (await onCommandLine(archive)).seconds, ["unzip -tq", seconds]);
