@@ -1,6 +1,7 @@
 //! Lists the members of archives, so that the tree can treat an archive as a folder.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::io::{self, BufReader, Read};
 
 use zip::CompressionMethod;
@@ -156,6 +157,7 @@ impl Unpacker<'_> {
     fn tar_members(&mut self, file: &File) -> Result<Vec<File>> {
         let mut archive = tar::Archive::new(Source::new(self.store, file).stored_bytes());
         let mut members: Vec<File> = Vec::new();
+        let mut places: HashMap<String, usize> = HashMap::new();
         let mut end = 0;
         // The library's messages quote the bytes that it stumbled on.
         let broken = |_| not_whole("tar archive");
@@ -174,13 +176,16 @@ impl Unpacker<'_> {
                     return Err(not_whole("tar archive"));
                 }
                 tar::EntryType::Regular => {
+                    places.insert(path.clone(), members.len());
                     members.push(File { path, size, stored: start..start + size, ..file.clone() })
                 }
                 // Of files that are hard links to one another, tar holds the bytes once.
                 tar::EntryType::Link => {
                     let target = path_of(&entry.link_name_bytes().unwrap_or_default());
-                    let original = members.iter().rfind(|member| member.path == target).cloned();
-                    members.extend(original.map(|original| File { path, ..original }));
+                    if let Some(&place) = places.get(&target) {
+                        places.insert(path.clone(), place);
+                        members.push(File { path, ..members[place].clone() });
+                    }
                 }
                 tar::EntryType::GNUSparse => {
                     // Its size counts the holes, which take no room.

@@ -62,6 +62,25 @@ fn a_run_is_the_same_in_every_container() {
 }
 
 #[test]
+fn a_hard_link_in_a_tar_has_the_bytes_of_its_target() {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, table) in [("a.csv", "item,score\nq1,1\nq2,0\n"), ("b.csv", "item,score\nq1,1\nq2,1\n")] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(table.len() as u64);
+        archive.append_data(&mut header, name, table.as_bytes()).unwrap();
+    }
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(tar::EntryType::Link);
+    header.set_size(0);
+    archive.append_link(&mut header, "c.csv", "./a.csv").unwrap();
+    let scratch = Scratch::new();
+    let path = scratch.write("runs.tar", archive.into_inner().unwrap());
+    let report = report(&[path], "");
+    let score = |name: &str| &with(&report["groups"][0]["runs"], "name", name)["score"];
+    assert_eq!(["a", "b", "c"].map(score), [0.5, 1.0, 0.5]);
+}
+
+#[test]
 fn a_workbook_stays_a_file() {
     let scratch = Scratch::new();
     let report = report(&[scratch.write("book.xlsx", container("python-deflate.zip"))], "");
