@@ -25,6 +25,7 @@ const READERS = {
   simt: ["simt/main", () => otherRuns("simt", 4, 1000)],
   "coder-eval": ["coder-eval/0.12.16-experiment", () => otherRuns("coder-eval", 4, 1000)],
   CSV: ["tables/long.csv", () => otherRuns("table", 10, 50_000)],
+  "CSV, a metric a row": ["tables/long.csv", () => otherRuns("table-melted", 4, 5_000)],
   "JSON Lines": ["tables/long.jsonl", () => otherRuns("table-jsonl", 10, 50_000)],
   Parquet: ["tables/long.parquet", () => otherRuns("table-parquet", 10, 50_000)],
   Arrow: ["tables/long.feather", () => otherRuns("table-arrow", 10, 50_000)],

@@ -27,6 +27,7 @@ WRITERS: dict[str, Callable[..., None]] = {
     "table-arrow": tables.arrow,
     "table-continuous": tables.continuous,
     "table-jsonl": tables.jsonl,
+    "table-melted": tables.melted,
     "table-parquet": tables.parquet,
     "table-xlsx": tables.xlsx,
     "texts": tables.texts,

@@ -13,6 +13,7 @@ from synthetic import verdicts, vocabulary
 
 COLUMNS = ["run", "item", "subject", "score"]
 SHEET_ROWS = 1_048_576
+MELTED_METRICS = 50
 
 
 def long_table(runs: int, items: int, rng: np.random.Generator) -> list[list[Any]]:
@@ -39,6 +40,14 @@ def continuous(out: Path, runs: int, items: int, rng: np.random.Generator) -> No
     with open(out / "scores.csv", "w", encoding="utf-8") as file:
         file.write(",".join(COLUMNS) + "\n")
         file.writelines("{},{},{},{}\n".format(*row) for row in zip(names, keys, subjects, scores))
+
+
+def melted(out: Path, runs: int, items: int, rng: np.random.Generator) -> None:
+    """A CSV with a row for each metric of each item."""
+    with open(out / "scores.csv", "w", encoding="utf-8") as file:
+        file.write(",".join([*COLUMNS, "metric"]) + "\n")
+        for metric in range(MELTED_METRICS):
+            file.writelines("{},{},{},{},m{}\n".format(*row, metric) for row in zip(*long_table(runs, items, rng)))
 
 
 def jsonl(out: Path, runs: int, items: int, rng: np.random.Generator) -> None:

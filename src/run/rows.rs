@@ -133,7 +133,7 @@ impl Rows {
     }
 
     /// Adds one row for each list of records in `from`, with the first value that they have in each column.
-    fn gather(&mut self, from: &Self, trials: &[&[usize]]) {
+    pub fn gather(&mut self, from: &Self, trials: &[&[usize]]) {
         let first = self.len();
         for records in trials {
             let mut row = self.push(from.key(records[0]), from.trials[records[0]]);

@@ -219,6 +219,17 @@ fn columns_may_name_the_benchmark_the_metric_and_an_error() {
 }
 
 #[test]
+fn rows_of_one_metric_each_join_unless_they_contradict_one_another() {
+    let text = "run,item,trial,question,metric,value\n\
+        a,1,0,one,acc,1\na,2,0,two,acc,0\na,3,0,three,acc,1\na,4,0,four,acc,1\n\
+        a,2,0,two,f1,0.25\na,1,0,one,f1,0.75\na,3,0,three,f1,1\na,4,0,another,f1,1\n\
+        a,1,0,one,acc,1\na,3,0,three,acc,0\n";
+    let report = of_csv(text, "errors=drop&metric=f1");
+    assert_eq!((&scores(&report)["table/a"], &report["groups"][0]["runs"][0]["errors"]), (&json!(0.5), &json!(2)));
+    assert_mentions(&report["groups"][0]["warnings"], "recorded twice count once (1)");
+}
+
+#[test]
 fn files_and_folders_name_the_runs() {
     let scratch = Scratch::new();
     let write = |name: &str, score: u8| scratch.write(name, format!("id,score\n1,{score}\n2,1\n"));

@@ -85,6 +85,7 @@ impl Job for Fill {
         filled.parts = join_spellings(filler.parts.into_values().collect(), &mut filled.warnings);
         for part in &mut filled.parts {
             repeats::number(part, filler.single[Role::Trial as usize].is_some(), &mut filled.repeats);
+            part.join_metrics(&filler.metrics);
         }
         filled.tallies = filler.tallies;
         Ok(filled)
@@ -264,17 +265,19 @@ impl<'a> Filler<'a> {
                 self.parts.insert_full(self.part_key.clone(), part).0
             });
             let (at, part) = ((part, self.parts[part].rows.len()), &mut self.parts[part]);
-            part.metrics.extend(metric_code);
+            part.metrics.extend(metric_code.map(|code| (code, None)));
             let mut row = part.rows.push(key, trial);
             for (position, &column) in scores.iter().enumerate() {
-                let name = if position == 0 && metric_code.is_some() { &*metric } else { &self.names[column] };
                 match self.values[column] {
                     Value::Number(score) => {
                         let fails = if self.lower_is_better[column] { score > 0.0 } else { score < 1.0 };
                         if could_be_reason || message.is_none() {
                             self.tallies[column].messages.add(fails, could_be_reason);
                         }
-                        row.score(name, score);
+                        match part.metrics.last_mut().filter(|_| position == 0) {
+                            Some((_, own)) => *own = Some(score),
+                            None => drop(row.score(&self.names[column], score)),
+                        }
                     }
                     Value::Failed => drop(row.error(&cells.get(column).trimmed())),
                     _ => {}
