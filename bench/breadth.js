@@ -14,6 +14,7 @@ import { inBrowser, linkLength, tabs, timeDrop, timePointer, timeRedraw } from "
 const READERS = {
   evalmetry: ["evalmetry/models/main", () => evalmetryRuns(4)],
   "lm-eval": ["lm-eval/models", () => otherRuns("lm-eval", 4, 3200)],
+  "lm-eval, many runs": ["lm-eval/models", () => otherRuns("lm-eval", 160, 60)],
   "Inspect, .eval": ["inspect/quiz", inspectLog],
   "Inspect, .json": ["inspect/json", () => otherRuns("inspect-json", 4, 2800)],
   promptfoo: ["promptfoo/repeat", promptfooEval],

@@ -9,6 +9,7 @@ pub(super) mod text;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -63,11 +64,17 @@ impl Reader for LmEval {
             }
         }
         let mut orphans: BTreeMap<(String, String), Vec<(String, File)>> = BTreeMap::new();
+        // Stamped samples go with results of their stamp, or with unstamped ones in their folder. No others need asking.
+        let results = invocations.iter().filter_map(|invocation| invocation.file.as_ref());
+        let by_mark = results.map(|file| stamp(file).unwrap_or(file.folder()).to_owned()).zip(0..).into_group_map();
         for file in samples {
-            let owners = invocations
-                .iter()
-                .enumerate()
-                .filter_map(|(index, invocation)| Some((invocation.claim(&file)?, index)));
+            let asked: Vec<usize> = match stamped_task(&file).and(stamp(&file)) {
+                Some(own) => {
+                    [own, file.folder()].iter().filter_map(|&mark| by_mark.get(mark)).flatten().copied().collect()
+                }
+                None => (0..invocations.len()).collect(),
+            };
+            let owners = asked.into_iter().filter_map(|index| Some((invocations[index].claim(&file)?, index)));
             match owners.min() {
                 Some(((_, task), index)) => invocations[index].samples.push((task, file)),
                 None => {
