@@ -27,6 +27,7 @@ def lm_eval(out: Path, runs: int, items: int, rng: np.random.Generator) -> None:
     for run in range(runs):
         folder = out / f"synthetic__model-{run}"
         folder.mkdir(parents=True)
+        stamp = f"{STAMP[:-6]}{run + 1:06}"  # Each call of lm-eval has microseconds of its own.
         logits = bench["lure"] + rng.normal(0, 0.55, (items, len(LETTERS)))
         logits[np.arange(items), bench["gold"]] += 1.3 + 0.05 * run - bench["difficulty"]
         logprob = logits - np.log(np.exp(logits).sum(1, keepdims=True))
@@ -35,11 +36,11 @@ def lm_eval(out: Path, runs: int, items: int, rng: np.random.Generator) -> None:
         for task, name in enumerate(bench["names"]):
             rows = np.flatnonzero(bench["task"] == task)
             results[name] = {"acc,none": correct[rows].mean(), "sample_len": len(rows)}
-            with open(folder / f"samples_{name}_{STAMP}.jsonl", "w", encoding="utf-8") as samples:
+            with open(folder / f"samples_{name}_{stamp}.jsonl", "w", encoding="utf-8") as samples:
                 for doc_id, row in enumerate(rows):
                     doc, prompt = bench["docs"][row]
                     samples.write(sample_line(doc_id, doc, prompt, logprob[row]))
-        (folder / f"results_{STAMP}.json").write_text(json.dumps({
+        (folder / f"results_{stamp}.json").write_text(json.dumps({
             "results": results, "group_subtasks": {"synthmmlu": bench["names"]}, "lm_eval_version": "0.4.13",
             "config": {"model": "hf", "model_args": f"pretrained=synthetic/model-{run}"},
         }))
